@@ -1,0 +1,1 @@
+"""Say what a peak file is, and which known experiments it resembles."""

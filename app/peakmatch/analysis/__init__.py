@@ -1,0 +1,1 @@
+"""What a bundle says about a file: fingerprints, predictions and neighbours."""

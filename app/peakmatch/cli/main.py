@@ -1,0 +1,26 @@
+"""The `peakmatch` command."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from peakmatch.cli import commands
+from peakmatch.errors import PeakmatchError
+
+app = typer.Typer(
+    help="Say what a peak file is, and which known experiments it resembles.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+
+
+def main() -> None:
+    try:
+        app()
+    except PeakmatchError as error:
+        sys.exit(f"peakmatch: {error.message}")

@@ -1,0 +1,1 @@
+"""Trained models and the bundle that holds them. Inference only: neither torch nor gensim."""

@@ -1,0 +1,1 @@
+"""Peak files and genomic intervals. Coordinates are 0-based and half-open throughout."""

@@ -1,0 +1,1 @@
+"""From a sample sheet to a bundle. The only package that imports torch or gensim."""

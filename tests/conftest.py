@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data beside the checkout."""
+    if not (SHARED / "real").is_dir():
+        pytest.skip("needs the real peak files in ../shared, which are not part of the project")
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    """Keep every test away from the user's own store."""
+    monkeypatch.setenv("PEAKMATCH_HOME", str(tmp_path / "home"))
+    for name in ("BUNDLE", "DATABASE_URL", "BROKER_URL", "STORAGE_URL"):
+        monkeypatch.delenv(f"PEAKMATCH_{name}", raising=False)
