@@ -1,0 +1,39 @@
+"""How large an input may be, and reading a path within that."""
+
+from pathlib import Path
+
+from peakmatch.errors import InputError, LimitError
+
+MAX_SENT_BYTES = 256 << 20
+MAX_INFLATED_BYTES = 2 << 30
+MAX_ROWS = 10_000_000
+MAX_LINE_BYTES = 1 << 20
+
+
+def check_sent_size(size: int) -> None:
+    if size > MAX_SENT_BYTES:
+        raise LimitError(
+            "too_large",
+            f"The file is larger than the limit of {MAX_SENT_BYTES >> 20} MB. "
+            "Compress it with gzip, and check that it holds peaks rather than reads or coverage.",
+        )
+
+
+def load_bytes(path: Path) -> bytes:
+    """The bytes of a file or pipe, of which no more than the limit is ever read."""
+    try:
+        size = path.stat().st_size
+        check_sent_size(size)
+        with path.open("rb") as file:
+            data = file.read(size or MAX_SENT_BYTES + 1)  # a pipe has no size
+    except FileNotFoundError:
+        raise InputError("file_not_found", f"There is no file {str(path)!r}. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError("not_a_file", f"{str(path)!r} is a folder. Name the files in it.") from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(
+            "unreadable_file", f"{str(path)!r} cannot be read: {reason}. Check its path and permissions."
+        ) from None
+    check_sent_size(len(data))
+    return data
