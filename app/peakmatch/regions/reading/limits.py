@@ -8,6 +8,17 @@ MAX_SENT_BYTES = 256 << 20
 MAX_INFLATED_BYTES = 2 << 30
 MAX_ROWS = 10_000_000
 MAX_LINE_BYTES = 1 << 20
+MAX_NAMES = 100_000
+
+# No real file comes near these. They make the refusal of a compression bomb quick.
+MAX_INFLATION = 200
+MAX_STREAMS = 200_000
+MAX_PREAMBLE_BYTES = 8 << 20
+MAX_OTHER_LINES = 2_000_000
+
+
+def over_limit(code: str, excess: str) -> LimitError:
+    return LimitError(code, f"The file {excess}. Check that it holds called peaks, not reads or coverage.")
 
 
 def check_sent_size(size: int) -> None:
@@ -15,7 +26,7 @@ def check_sent_size(size: int) -> None:
         raise LimitError(
             "too_large",
             f"The file is larger than the limit of {MAX_SENT_BYTES >> 20} MB. "
-            "Compress it with gzip, and check that it holds peaks rather than reads or coverage.",
+            "Compress it with gzip, and check that it holds called peaks, not reads or coverage.",
         )
 
 

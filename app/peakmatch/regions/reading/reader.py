@@ -1,20 +1,53 @@
-"""The one reader of peak files."""
+"""The one reader of peak files: inflate, cut into blocks of lines, work out the layout, scan."""
 
-import numpy as np
-from isal import igzip
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 from peakmatch.regions.peaks import Peaks
+from peakmatch.regions.reading import bigbed, compression, fields, limits, scanner, text
+from peakmatch.regions.reading.foreign import refuse_foreign_opening
+from peakmatch.regions.reading.layout import sniff
+from peakmatch.regions.reading.rows import Rows
+
+_PREAMBLE = re.compile(rf"(?:{fields.FILLER}[\r\n]++)*+".encode())
+_SAMPLE_BYTES = 1 << 14
 
 
 def read_peaks(data: bytes, *, strict: bool = False) -> Peaks:
-    text = igzip.decompress(data) if data[:2] == b"\x1f\x8b" else data
-    fields = text.split()
-    width = len(text[: text.find(b"\n")].split())
-    names: dict[bytes, int] = {}
-    chrom = np.array([names.setdefault(name, len(names)) for name in fields[::width]], np.int32)
-    start, end = (np.array(list(map(int, fields[at::width])), np.int64) for at in (1, 2))
-    signal = None
-    if width >= 5:
-        signal = np.array(list(map(float, fields[6 if width >= 9 else 4 :: width])), np.float32)
-        signal = signal if np.ptp(signal) else None
-    return Peaks(tuple(name.decode() for name in names), chrom, start, end, signal)
+    """Read a peak file in any layout and compression, judging by its content alone.
+
+    Unreadable rows are dropped and counted, up to a tenth of the file; `strict` allows none.
+    Raises InputError, which is a LimitError when the file is past a limit of size.
+    """
+    limits.check_sent_size(len(data))
+    is_bigbed = data[:4] in bigbed.BYTE_ORDER
+    content = bigbed.bed_text(data) if is_bigbed else compression.inflate(data)
+    pieces = text.gathered(compression.bounded(content, len(data)))
+    opening = next(pieces)
+    refuse_foreign_opening(opening)
+    blocks = text.line_blocks(text.as_utf8(opening, pieces))
+    head = _past_preamble(blocks)
+    layout = sniff(head)
+    rows = Rows(layout, expected=(len(data) + 2 * len(head)) // scanner.SHORTEST_ROW, strict=strict)
+    rows.add(head[layout.body_offset :])
+    for block in blocks:
+        rows.add(block)
+    peaks = rows.finish()
+    return replace(peaks, layout="bigBed") if is_bigbed else peaks
+
+
+def _past_preamble(blocks: Iterator[bytes]) -> bytes:
+    """As many blocks as it takes to reach well into the rows."""
+    head, preamble = b"", 0
+    for block in blocks:
+        head += block
+        preamble = match.end() if (match := _PREAMBLE.match(head, preamble)) else preamble
+        if preamble > limits.MAX_PREAMBLE_BYTES:
+            raise limits.over_limit(
+                "too_many_lines",
+                f"opens with over {limits.MAX_PREAMBLE_BYTES >> 20} MB of comments or blank lines",
+            )
+        if len(head) - preamble > _SAMPLE_BYTES:
+            break
+    return head

@@ -1,0 +1,76 @@
+"""What a line, a field or a column name looks like. The layout is worked out from these."""
+
+import re
+from typing import NamedTuple
+
+FILLER = r"[ \t,;|\"\x1a]*+(?:#[^\r\n]*|(?i:track|browser)(?:[ \t][^\r\n]*)?)?"
+"""A line that is neither a row nor a mistake: blank, empty cells, a comment or a browser's instruction."""
+is_filler = re.compile(FILLER).fullmatch
+is_number = re.compile(r"[-+]?(?:\d++(?:[,.' ]\d++)*+\.?|[.,]\d++)(?:[eE][-+]?\d+)?", re.ASCII).fullmatch
+is_locus = re.compile(r"[^\s,;]+[:_-] ?\d[\d,.e+]*+ ?[-_:] ?\d[\d,.e+]*+").fullmatch
+is_chromosome = re.compile(
+    r"(?:chr)?(?:[1-9]\d?[ablr]?|[xymwz]|mt|[ivx]{1,5})|chr(?:\w{1,2}_|un)\S*|(?:n[ctw]_|gl|ki)\d+\.\d+", re.I
+).fullmatch
+is_missing = re.compile(r"\D*").fullmatch
+
+SEPARATORS = "\t,;| "
+_WRAPPING = " \t\"'"
+_LONGEST_FIELD = 300
+_FIELD = {
+    **{mark: re.compile(rf'(?:^|(?<=[{mark}]))(?:"[^"]*"?|[^"{mark}])*+') for mark in ",;|"},
+    " ": re.compile(r'(?:"[^"]*"?|[^" \t])++'),
+}
+_START, _END = "(?:start|begin)", "(?:end|stop)"
+_CHROM = "(?:chr|chrom|chromosome|seqnames?|seqid|contig|scaffold)"
+_ROLES = [
+    # The usual names first, so that `start` wins over `gene_start`.
+    (re.compile(rf"x?{_CHROM}"), re.compile(rf"{_CHROM}(?:name|id|hg\d+)|(?:peak|region){_CHROM}")),
+    *(
+        (
+            re.compile(rf"(?:chr|chrom|peak|region)?{edge}"),
+            re.compile(rf"{edge}.*|(?!thick|block|tx|cds|gene).*{edge}|{word}"),
+        )
+        for edge, word in ((_START, "from"), (_END, "to"))
+    ),
+]
+_may_be_header = re.compile("start|begin|from", re.I).search
+
+
+class Header(NamedTuple):
+    names: tuple[str, ...]
+    """In lower case, with only letters and digits."""
+    places: tuple[int, int, int]
+    """The columns of chromosome, start and end."""
+
+
+def split(line: str, separator: str) -> list[str]:
+    """A line's fields without padding and quotes, cut where the scanner cuts them."""
+    if separator == "\t" or (separator != " " and '"' not in line):
+        fields = line.split(separator)
+    else:
+        fields = _FIELD[separator].findall(line)
+    return [field.strip(_WRAPPING)[:_LONGEST_FIELD] for field in fields]
+
+
+def column_names(line: str, separator: str) -> tuple[str, ...]:
+    return tuple(re.sub(r"[\W_]", "", field.lower()) for field in split(line.lstrip("# "), separator))
+
+
+def parse_header(line: str) -> Header | None:
+    """The header that names a chromosome, a start and an end, in any order, if the line is one."""
+    if not _may_be_header(line):
+        return None
+    for separator in SEPARATORS:
+        names = column_names(line, separator)
+        chrom, start, end = (
+            next((at for pattern in role for at, name in enumerate(names) if pattern.fullmatch(name)), -1)
+            for role in _ROLES
+        )
+        if len({chrom, start, end, -1}) == 4:
+            return Header(names, (chrom, start, end))
+    return None
+
+
+def quoted(line: str) -> str:
+    """Part of a line, fit to be shown in a message."""
+    return repr(line[:80].replace("\t", " ")) + ("..." if len(line) > 80 else "")

@@ -1,0 +1,244 @@
+"""A file's layout, worked out from its first block of lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from peakmatch.errors import InputError
+from peakmatch.regions.reading import dialects, fields, notation
+from peakmatch.regions.reading.fields import Header, is_chromosome, is_filler, is_locus, is_number
+from peakmatch.regions.reading.foreign import refuse_foreign_rows
+from peakmatch.regions.reading.scanner import Columns
+
+Places = tuple[int, int, int]
+Row = list[str]
+
+MOST_TITLES = 20
+_LINE = re.compile(rb"([^\r\n]*+)(?:\r\n|\r|\n)")
+_SAMPLE_LINES = 12
+_SNIFFED_BYTES = 1 << 13
+_split_thousands = re.compile(r"[1-9]\d{0,2}( \d{3})+ [1-9]\d{0,2}( \d{3})+( |$)").match
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    columns: Columns
+    header: Header | None
+    titles: frozenset[str]
+    """The title and header lines above the rows, which joined files repeat."""
+    body_offset: int
+    body_line: int
+    """The bytes and the lines that come before the rows."""
+
+
+@dataclass(frozen=True)
+class _Line:
+    number: int
+    end: int
+    text: str
+
+
+def sniff(block: bytes) -> Layout:
+    comments, top = _top_lines(block)
+    if not top:
+        raise no_rows()
+    refuse_foreign_rows([line.text for line in top[:5]])
+    sample = [line.text for line in top] + _spread_lines(block, top[-1].end)
+    header = next(filter(None, map(fields.parse_header, [*sample[: len(top)], *reversed(comments)])), None)
+    separator, places, rows = _best_reading(sample, header)
+    if not rows:
+        raise _unrecognised(top, header)
+    titles = _titles(top, separator, places)
+    rows = [row for row in rows if not _is_numbering(row)]
+    if not rows:
+        raise no_rows()
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    table: list[dialects.Column] = list(zip(*(row for row in rows if len(row) == width), strict=True))
+    names = _names(header, titles, separator, places, width)
+    dialect = dialects.identify(table, names, places)
+    _refuse_split_thousands(rows, separator, places)
+    thousands = _thousands(table, separator, places, dialect.signal)
+    columns = Columns(ord(separator), *places, dialect.signal, width, dialect.base, *thousands)
+    body = (titles[-1].end, titles[-1].number) if titles else (0, 0)
+    return Layout(dialect.name, columns, header, frozenset(line.text for line in titles), *body)
+
+
+def no_rows() -> InputError:
+    return InputError(
+        "empty_file",
+        "The file holds no peaks: it is empty, or has only a header and comments. "
+        "Check that peak calling finished and that the file was copied whole.",
+    )
+
+
+def decode(line: bytes) -> str:
+    """As much of a line as is needed to tell what it is."""
+    return line[:_SNIFFED_BYTES].decode(errors="replace")
+
+
+def _top_lines(block: bytes) -> tuple[list[str], list[_Line]]:
+    """The last comments above the table, and its first lines, to a little past its titles."""
+    comments, top, numeric = [], [], 0
+    for number, match in enumerate(_LINE.finditer(block), 1):
+        text = decode(match[1])
+        if not is_filler(text):
+            top.append(_Line(number, match.end(), text))
+            numeric += bool(re.search(r"\d\W+\d", text))
+            if numeric == _SAMPLE_LINES or len(top) == MOST_TITLES + _SAMPLE_LINES:
+                break
+        elif "#" in text and not numeric:
+            comments = [*comments[-2:], text]
+    return comments, top
+
+
+def _spread_lines(block: bytes, begin: int) -> list[str]:
+    """Lines from all over the block, as the first may be odd ones."""
+    step = max(1, (len(block) - begin) // _SAMPLE_LINES)
+    found = (
+        next(islice(_LINE.finditer(block, at), 1, None), None) for at in range(begin - 1, len(block), step)
+    )
+    lines = {match.start(): decode(match[1]) for match in found if match}
+    return [line for line in lines.values() if not is_filler(line)]
+
+
+def _best_reading(sample: list[str], header: Header | None) -> tuple[str, Places, list[Row]]:
+    """The separator and columns under which most lines are rows, and those rows."""
+    best: tuple[str, Places, list[Row]] = ("\t", (0, 1, 2), [])
+    for separator in fields.SEPARATORS:
+        if separator != "\t" and not any(separator in line or "\t" in line for line in sample):
+            continue
+        table = [fields.split(line, separator) for line in sample]
+        for places in _candidates(table, header):
+            rows = [row for row in table if _is_row(row, places)]
+            if len(rows) > len(best[2]):
+                best = separator, places, rows
+            if 2 * len(rows) > len(sample) and (separator != "\t" or len(rows) > 0.7 * len(sample)):
+                return best
+    return best
+
+
+def _candidates(table: list[Row], header: Header | None) -> Iterator[Places]:
+    """Columns to try, the likeliest first. A header that fits the rows at all is the only one."""
+    if header:
+        chrom, start, end = header.places
+        shifted = (chrom + 1, start + 1, end + 1)  # R writes no heading above its row names
+        rows = [row for row in table if _is_row(row, shifted) and len(row) == len(header.names) + 1]
+        named = [row for row in table if _is_row(row, header.places)]
+        if rows and _chromosomes(rows, chrom + 1) >= _chromosomes(named, chrom):
+            yield shifted
+            return
+        if named:
+            yield header.places
+            return
+    if votes := Counter(filter(None, map(_locate, table))):
+        places = votes.most_common(1)[0][0]
+        yield _past_row_names([row for row in table if _is_row(row, places)], places)
+
+
+def _chromosomes(rows: list[Row], column: int) -> int:
+    return sum(bool(is_chromosome(row[column])) for row in rows)
+
+
+def _locate(row: Row) -> Places | None:
+    """A name and two numbers side by side, after at most an id or row name; or else a locus."""
+    for at in (0, 1):
+        if _is_row(row, (at, at + 1, at + 2)) and not is_locus(row[at]):
+            return at, at + 1, at + 2
+    for at in range(2, len(row) - 2):
+        if row[at][:3].lower() == "chr" and _is_row(row, (at, at + 1, at + 2)):
+            return at, at + 1, at + 2
+    return next(((at, at, at) for at, field in enumerate(row[:2]) if is_locus(field)), None)
+
+
+def _past_row_names(rows: list[Row], places: Places) -> Places:
+    """In `7 1 100 200`, 7 is a row's name if it never repeats and a chromosome and an interval follow."""
+    ids = {row[0] for row in rows}
+    if places != (0, 1, 2) or len(ids) < len(rows) or any(name[:3].lower() == "chr" for name in ids):
+        return places
+    follows = all(
+        len(row) > 3 and is_chromosome(row[1]) and row[2].isdigit() and row[3].isdigit() for row in rows[1:]
+    )
+    return (1, 2, 3) if follows and len(rows) > 1 else places
+
+
+def _is_row(row: Row, places: Places) -> bool:
+    chrom, start, end = places
+    if len(row) <= max(places):
+        return False
+    return bool(
+        is_locus(row[chrom])
+        if chrom == start
+        else row[chrom] and is_number(row[start]) and is_number(row[end])
+    )
+
+
+def _is_numbering(row: Row) -> bool:
+    """The header that pandas writes over columns without names."""
+    numbers = row[1:] if row[0] == "" else row
+    return numbers[:3] == ["0", "1", "2"] and numbers == list(map(str, range(len(numbers))))
+
+
+def _titles(top: list[_Line], separator: str, places: Places) -> list[_Line]:
+    """The lines above the first that is a row, or a failed attempt at one."""
+    chrom, start, end = places
+    for count, line in enumerate(top[:MOST_TITLES]):
+        row = fields.split(line.text, separator)
+        padded = row + [""] * max(places)
+        attempted = is_chromosome(padded[chrom].partition(":")[0]) or (
+            is_number(padded[start]) and is_number(padded[end])
+        )
+        by_hand = separator == "\t" and _is_row(fields.split(line.text, " "), places)
+        if (attempted or by_hand or _is_row(row, places)) and not _is_numbering(row):
+            return top[:count]
+    return []
+
+
+def _names(
+    header: Header | None, titles: list[_Line], separator: str, places: Places, width: int
+) -> list[str]:
+    """A name for each column: "" where there is none."""
+    names: tuple[str, ...] = ()
+    if header:
+        shift = places[0] - header.places[0]
+        if shift in (0, 1) and places == tuple(at + shift for at in header.places):
+            names = ("",) * shift + header.names
+    elif titles:
+        names = fields.column_names(titles[-1].text, separator)
+        is_header = len(names) in (width, width - 1) and sum(map(bool, names)) > 1
+        names = ("",) * (width - len(names)) + names if is_header else ()
+    return [*names, *[""] * width][:width]
+
+
+def _thousands(table: list[dialects.Column], separator: str, places: Places, signal: int) -> tuple[int, int]:
+    chrom, start, end = places
+    coordinates = [*table[start], *table[end]]
+    if chrom == start:
+        coordinates = [part.strip() for locus in table[chrom] for part in re.split("[-_:]", locus)[-2:]]
+    in_signal = notation.signal_thousands(table[signal], separator, coordinates) if signal >= 0 else ","
+    return ord(notation.coordinate_thousands(coordinates)), ord(in_signal)
+
+
+def _refuse_split_thousands(rows: list[Row], separator: str, places: Places) -> None:
+    """`chr1,1,234,567,1,234,900` would pass for the interval from 1 to 234."""
+    if separator in ", ":
+        split = [row for row in rows if _split_thousands(" ".join(row[places[1] :]))]
+        if 2 * len(split) > len(rows):
+            raise InputError(
+                "ambiguous_number",
+                f"In {fields.quoted(separator.join(split[0]))}, one mark separates both columns and thousands. "
+                "Save the file with no thousands separators.",
+            )
+
+
+def _unrecognised(top: list[_Line], header: Header | None) -> InputError:
+    others = [line for line in top if not fields.parse_header(line.text)]
+    if not others or (header and len(top) <= MOST_TITLES and top[-1] not in others):
+        return no_rows()
+    return InputError(
+        "unknown_layout",
+        f"No chromosome, start and end were found: line {others[0].number} is {fields.quoted(others[0].text)}. "
+        "Put them in the first three columns, as in BED, or name them chrom, start and end in a header.",
+    )

@@ -1,0 +1,165 @@
+"""The rows of a file as they are scanned, block by block, and the account of lines that were not rows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmatch.errors import InputError
+from peakmatch.regions.peaks import Peaks
+from peakmatch.regions.reading import fields, limits, scanner
+from peakmatch.regions.reading.layout import Layout, decode, no_rows
+from peakmatch.regions.reading.scanner import COLLAPSED, LINES, NAMES, ROWS
+
+_LISTED_LINES = 5
+_FEWEST_IDS = 10
+
+
+class Rows:
+    def __init__(self, layout: Layout, *, expected: int, strict: bool) -> None:
+        self._layout, self._strict = layout, strict
+        self._out = _allocate(min(expected, limits.MAX_ROWS))
+        self._tally = np.zeros(4, np.int64)
+        self._tally[LINES] = layout.body_line
+        self._names: list[str] = []
+        self._name_table = np.zeros(1 << (limits.MAX_NAMES + 1).bit_length(), np.int32)
+        self._name_keys = np.empty((limits.MAX_NAMES + 1, 3), np.int64)
+        columns = layout.columns
+        self._edges = np.empty(
+            2 * (max(columns.chrom, columns.start, columns.end, columns.signal) + 5), np.int64
+        )
+        self._others = self._bad = 0
+        self._bad_lines: list[int] = []
+        self._first_bad = ""
+
+    def add(self, block: bytes) -> None:
+        self._reserve(len(block) // scanner.SHORTEST_ROW + 1)
+        text = np.frombuffer(block + scanner.PADDING, np.uint8)
+        rejected = np.empty((len(block) // 2 + 1, 3), np.int32)
+        count = scanner.scan(
+            text,
+            self._layout.columns,
+            self._out,
+            self._name_table,
+            self._name_keys,
+            self._tally,
+            rejected,
+            self._edges,
+        )
+        for _, low, high in self._name_keys[len(self._names) : self._tally[NAMES]].tolist():
+            self._names.append(block[low:high].decode(errors="backslashreplace"))
+        self._others += count
+        for number, low, high in rejected[:count].tolist():
+            self._judge(number, decode(block[low:high]))
+        self._check_limits()
+
+    def finish(self) -> Peaks:
+        count = int(self._tally[ROWS])
+        too_many_bad = self._bad * 10 > count + self._bad
+        # An exact export rarely has a summit at a round position; rounding makes most starts equal their ends.
+        if self._tally[COLLAPSED] > (0 if too_many_bad else max(1, count / 1000)):
+            raise InputError(
+                "rounded_coordinates",
+                "The coordinates were rounded to a few digits, as in 1.27E+08, so that peaks start and end at "
+                "the same place. Export the original again with these columns formatted as whole numbers.",
+            )
+        if too_many_bad:
+            raise self._too_many_bad(f"{self._bad:,} of {count + self._bad:,}")
+        if not count:
+            raise no_rows()
+        chrom, start, end, values = (array[:count] for array in self._out)
+        name = self._layout.name
+        signal = _rankable(values) if self._layout.columns.signal >= 0 else None
+        if name == "bedGraph" and signal is not None and _are_row_numbers(signal):
+            name, signal = "BED", None
+        return Peaks(tuple(self._names), chrom, start, end, signal, name, self._bad, tuple(self._bad_lines))
+
+    def _reserve(self, more: int) -> None:
+        count = self._tally[ROWS]
+        if count + more > len(self._out[0]):
+            old, self._out = self._out, _allocate(min(2 * count, limits.MAX_ROWS) + 2 * more)
+            for source, target in zip(old, self._out, strict=True):
+                target[:count] = source[:count]
+
+    def _judge(self, number: int, line: str) -> None:
+        if fields.is_filler(line) or line in self._layout.titles:
+            return
+        if header := fields.parse_header(line):
+            if self._layout.header not in (None, header):
+                raise InputError(
+                    "mixed_layouts",
+                    f"Line {number} starts a table with other columns: {fields.quoted(line)}. "
+                    "Send each table as a file of its own.",
+                )
+            return
+        self._bad += 1
+        if len(self._bad_lines) < _LISTED_LINES:
+            self._bad_lines.append(number)
+        if self._bad == 1:
+            self._first_bad = f"line {number} ({fields.quoted(line)}) {_fault(line, self._layout.columns)}"
+        if self._strict:
+            raise InputError(
+                "bad_row", f"Strict mode: {self._first_bad}. Correct it, or turn strict mode off to drop it."
+            )
+
+    def _check_limits(self) -> None:
+        if self._tally[ROWS] + self._bad > limits.MAX_ROWS:
+            raise limits.over_limit("too_many_rows", f"has more than the limit of {limits.MAX_ROWS:,} rows")
+        if self._bad * 10 > limits.MAX_ROWS:
+            raise self._too_many_bad(f"Over {limits.MAX_ROWS // 10:,}")
+        if self._others > limits.MAX_OTHER_LINES or self._tally[LINES] > 3 * limits.MAX_ROWS:
+            raise limits.over_limit("too_many_lines", "has millions of lines that are not peaks")
+        if len(self._names) > limits.MAX_NAMES:
+            raise limits.over_limit("too_many_names", f"names more than {limits.MAX_NAMES:,} chromosomes")
+
+    def _too_many_bad(self, share: str) -> InputError:
+        return InputError(
+            "too_many_bad_rows",
+            f"{share} rows cannot be read, which is more than a tenth. First, {self._first_bad}. "
+            "Correct those rows, or export the peaks again.",
+        )
+
+
+def _allocate(rows: int) -> scanner.Outputs:
+    """Room that is never written costs no memory."""
+    return (
+        np.empty(rows, np.int32),
+        np.empty(rows, np.int64),
+        np.empty(rows, np.int64),
+        np.empty(rows, np.float32),
+    )
+
+
+def _fault(line: str, columns: scanner.Columns) -> str:
+    row = fields.split(line, chr(columns.separator))
+    if columns.chrom == columns.start:
+        return "is not a locus such as chr1:100-200, with its end after its start"
+    if len(row) <= max(columns.chrom, columns.start, columns.end) or not row[columns.chrom]:
+        return "lacks a chromosome, start or end"
+    start, end = row[columns.start], row[columns.end]
+    if not (start.isdecimal() and end.isdecimal()):
+        return "needs whole numbers for its start and end, with the end after the start"
+    if int(end) <= int(start) - columns.base:
+        return "does not end after its start"
+    if int(end) >= scanner.LARGEST_COORDINATE:
+        return "ends beyond any chromosome"
+    return "has an unclosed quote, or a signal that is not a number"
+
+
+def _rankable(values: NDArray[np.float32]) -> NDArray[np.float32] | None:
+    """The signal, in which the odd missing value ranks last; None if most are missing or all are equal."""
+    low, high = values.min(), values.max()
+    if low > -1 and high < np.inf:
+        return values if low < high else None
+    known = np.isfinite(values)
+    if not ((values < 0) & (values != -1)).any():  # among other negative values, -1 is just a value
+        known &= values != -1
+    if 2 * np.count_nonzero(known) < len(values):
+        return None
+    low, high = values[known].min(), values[known].max()
+    return np.where(known, values, np.where(values == np.inf, high, low)) if low < high else None
+
+
+def _are_row_numbers(values: NDArray[np.float32]) -> bool:
+    """A fourth column that numbers the peaks is their name."""
+    if len(values) < _FEWEST_IDS or values.min() > 1 or values.max() - values.min() != len(values) - 1:
+        return False
+    return bool((np.diff(np.sort(values)) == 1).all())
