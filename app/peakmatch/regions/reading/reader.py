@@ -41,8 +41,9 @@ def _past_preamble(blocks: Iterator[bytes]) -> bytes:
     """As many blocks as it takes to reach well into the rows."""
     head, preamble = b"", 0
     for block in blocks:
-        head += block
-        preamble = match.end() if (match := _PREAMBLE.match(head, preamble)) else preamble
+        head = head.removesuffix(scanner.PADDING) + block
+        if match := _PREAMBLE.match(head, preamble, len(head) - len(scanner.PADDING)):
+            preamble = match.end()
         if preamble > limits.MAX_PREAMBLE_BYTES:
             raise limits.over_limit(
                 "too_many_lines",

@@ -23,16 +23,16 @@ class Rows:
         self._name_table = np.zeros(1 << (limits.MAX_NAMES + 1).bit_length(), np.int32)
         self._name_keys = np.empty((limits.MAX_NAMES + 1, 3), np.int64)
         columns = layout.columns
-        self._edges = np.empty(
-            2 * (max(columns.chrom, columns.start, columns.end, columns.signal) + 5), np.int64
-        )
+        read = max(columns.chrom, columns.start, columns.end, columns.signal) + 1
+        self._edges = np.empty(2 * (read + scanner.SPARE_FIELDS), np.int64)
         self._others = self._bad = 0
         self._bad_lines: list[int] = []
         self._first_bad = ""
 
     def add(self, block: bytes) -> None:
+        assert block.endswith(scanner.PADDING)
         self._reserve(len(block) // scanner.SHORTEST_ROW + 1)
-        text = np.frombuffer(block + scanner.PADDING, np.uint8)
+        text = np.frombuffer(block, np.uint8)
         rejected = np.empty((len(block) // 2 + 1, 3), np.int32)
         count = scanner.scan(
             text,
@@ -119,13 +119,9 @@ class Rows:
 
 
 def _allocate(rows: int) -> scanner.Outputs:
-    """Room that is never written costs no memory."""
-    return (
-        np.empty(rows, np.int32),
-        np.empty(rows, np.int64),
-        np.empty(rows, np.int64),
-        np.empty(rows, np.float32),
-    )
+    """One allocation, which malloc reuses for the next file. Room that is never written costs no memory."""
+    start, end, narrow = np.empty((3, rows), np.int64)
+    return narrow.view(np.int32)[:rows], start, end, narrow.view(np.float32)[rows:]
 
 
 def _fault(line: str, columns: scanner.Columns) -> str:

@@ -2,6 +2,7 @@
 
 Nothing here checks bounds. `scan` is safe on any bytes because its text ends with a line end and `PADDING`,
 at which every loop stops, and because `Rows` sizes its outputs for the shortest possible lines.
+Indices on the hot path are unsigned, which spares numba's handling of negative ones.
 The helpers stay in this file since numba's cache notices changes to the caller's file only.
 """
 
@@ -27,18 +28,23 @@ TAB, LF, CR, SPACE, QUOTE, HASH, APOSTROPHE, PLUS, COMMA, MINUS, DOT, ZERO, NINE
 )
 LOWER_CASE, LETTER_E, LETTER_I = b" ei"
 PADDING = b"\n" * 64
+SPARE_FIELDS = 4
+"""Room after the fields that are read: one for all the others, and three for the parts of a locus."""
 SHORTEST_ROW = len(b"1 2 3\n")
-LARGEST_COORDINATE = 1e12
+_COORDINATE_DIGITS = 12
+LARGEST_COORDINATE = 10**_COORDINATE_DIGITS
 ROWS, LINES, NAMES, COLLAPSED = range(4)
 """What `scan` counts, as indices into its tally."""
 
 _PADDING_BYTES = len(PADDING)
 _WRAPPING = 1 << TAB | 1 << SPACE | 1 << QUOTE | 1 << APOSTROPHE
 _POWERS = 10.0 ** np.arange(309)
+_WHOLE_POWERS = 10 ** np.arange(9)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-_helper = njit(
-    _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy"
-)
+# The helpers allocate nothing, so they need no reference counts; and only `scan` is called from Python.
+_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_helper = njit(forceinline=True, **_OPTIONS)
+_rare = njit(**_OPTIONS)
 
 
 class Columns(NamedTuple):
@@ -96,28 +102,37 @@ def _matches(_typing: Any, text: Any, at: Any, wanted: Any) -> Any:
 
 @_helper
 def _split(text: Text, at: int, separator: int, edges: Integers) -> tuple[int, int]:
-    """Note the bounds of a line's fields; give their count (0 if a quote stays open) and the line's end."""
-    runs = separator == SPACE
-    wanted = (separator, TAB if runs else LF, LF if separator == TAB else QUOTE, LF, CR)
-    count, begin, quoted, spare = at - at, at, False, len(edges) // 2 - 1
+    """Note the bounds of a line's fields; give their count (0 if a quote stays open) and the line's end.
+
+    Between tabs, quotes mean nothing and the fields that no one reads are not counted.
+    """
+    tabs, runs = separator == TAB, separator == SPACE
+    wanted = (separator, TAB if runs else separator, TAB if tabs else QUOTE)
+    count, begin, quoted, read = np.int64(0), at, False, len(edges) // 2 - SPARE_FIELDS
     while True:
-        marks = _matches(text, at, wanted)
-        while marks:
+        ends = _matches(text, at, (LF, CR))
+        marks = _matches(text, at, wanted) & (ends - 1) & ~ends | ends & -ends
+        while marks and not (tabs and count == read):
             stop = at + trailing_zeros(marks)
             marks &= marks - 1
-            byte = text[np.uint64(stop)]
-            ends_line = byte == LF or byte == CR  # noqa: SIM109  (a tuple compiles to a loop)
-            if byte == QUOTE:
-                quoted = not quoted
-            elif ends_line or not quoted:
-                if stop > begin or not runs:
-                    slot = np.uint64(2 * (count if count < spare else spare))
-                    edges[slot], edges[slot + np.uint64(1)] = begin, stop
-                    count += 1
-                if ends_line:
-                    return 0 if quoted else count, stop
-                begin = stop + 1
+            if not tabs:
+                is_quote = text[np.uint64(stop)] == QUOTE
+                quoted ^= is_quote
+                if quoted or is_quote:
+                    continue
+            if stop > begin or not runs:
+                slot = np.uint64(2 * (count if count < read else read))
+                edges[slot], edges[slot + np.uint64(1)] = begin, stop
+                count += 1
+            begin = stop + 1
+        if ends:
+            return 0 if quoted else count, at + trailing_zeros(ends)
         at += 64
+
+
+@_helper
+def _bounds(edges: Integers, column: int) -> tuple[int, int]:
+    return edges[np.uint64(2 * column)], edges[np.uint64(2 * column + 1)]
 
 
 @_helper
@@ -134,6 +149,15 @@ def _digits(text: Text, at: int) -> tuple[int, int]:
 
 
 @_helper
+def _integer(text: Text, at: int) -> tuple[int, int]:
+    """The value and count of up to sixteen digits."""
+    value, count = _digits(text, at)
+    more, further = _digits(text, at + 8)
+    further *= count >> 3
+    return value * _WHOLE_POWERS[np.uint64(further)] + more * (count >> 3), count + further
+
+
+@_rare
 def _number(text: Text, low: int, high: int, thousands: int) -> tuple[float, int]:
     """The number between two bounds, or NaN, and the power of ten of its last written digit."""
     at, value, run, total, point, grouped = low, 0.0, low - low, low - low, -1, False
@@ -148,7 +172,7 @@ def _number(text: Text, low: int, high: int, thousands: int) -> tuple[float, int
             continue
         if point >= 0:
             break
-        groups = byte == thousands or byte == SPACE or byte == APOSTROPHE  # noqa: SIM109
+        groups = byte == thousands or byte == SPACE or byte == APOSTROPHE
         if groups and value > 0 and (run == 3 or (run < 3 and not grouped)) and _three_digits(text, at + 1):
             grouped = True
         elif byte == DOT or byte == COMMA:  # noqa: SIM109
@@ -180,10 +204,10 @@ def _three_digits(text: Text, at: int) -> bool:
     return stop == at + 3
 
 
-@_helper
+@_rare
 def _split_locus(text: Text, edges: Integers, column: int, slots: int) -> None:
     """Note the name, start and end of `chr1:100-200`, `chr1-100-200` or `chr1_100_200` at `slots`."""
-    low, high = edges[2 * column], edges[2 * column + 1]
+    low, high = _bounds(edges, column)
     for slot in range(slots + 2, slots, -1):
         at = high
         while at > low and text[at - 1] != MINUS and text[at - 1] != COLON and text[at - 1] != UNDERSCORE:
@@ -197,17 +221,18 @@ def _split_locus(text: Text, edges: Integers, column: int, slots: int) -> None:
 def _name_index(
     text: Text, low: int, high: int, table: NDArray[np.int32], names: Integers, count: int
 ) -> int:
-    """Find or add a name, known by a 64-bit hash. `names` holds hash and bounds, and its last row overflows."""
-    key = np.uint64(high - low)
-    for at in range(low, high, 8):
+    """Find or add a name, known by its 64-bit hash. `names` holds each hash and its first bounds."""
+    key, at = np.uint64(high - low), low
+    while at < high:
         beyond = np.uint64(8 * (at + 8 - high) if at + 8 > high else 0)
         key = (key * _MIX + (_word(text, at) << beyond >> beyond)) * _MIX
         key ^= key >> np.uint64(32)
-    slot = np.int64(key) & (len(table) - 1)
+        at += 8
+    slot = key & np.uint64(len(table) - 1)
     while table[slot]:
-        if names[table[slot] - 1, 0] == np.int64(key):
+        if names[np.uint64(table[slot] - 1), 0] == np.int64(key):
             return table[slot] - 1
-        slot = (slot + 1) & (len(table) - 1)
+        slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
     if count == len(names):
         return count - 1
     names[count, 0], names[count, 1], names[count, 2] = np.int64(key), low, high
@@ -218,10 +243,10 @@ def _name_index(
 @_helper
 def _field(text: Text, edges: Integers, column: int) -> tuple[int, int]:
     """A field's bounds without padding and quotes."""
-    low, high = edges[2 * column], edges[2 * column + 1]
-    while low < high and text[low] < PLUS and _WRAPPING >> text[low] & 1:
+    low, high = _bounds(edges, column)
+    while low < high and text[np.uint64(low)] < PLUS and _WRAPPING >> text[low] & 1:
         low += 1
-    while low < high and text[high - 1] < PLUS and _WRAPPING >> text[high - 1] & 1:
+    while low < high and text[np.uint64(high - 1)] < PLUS and _WRAPPING >> text[high - 1] & 1:
         high -= 1
     return low, high
 
@@ -229,6 +254,10 @@ def _field(text: Text, edges: Integers, column: int) -> tuple[int, int]:
 @_helper
 def _coordinate(text: Text, edges: Integers, column: int, thousands: int) -> tuple[int, bool, bool]:
     """A position, whether it is a whole number, and whether an exponent stands for its last digits."""
+    low, high = _bounds(edges, column)
+    plain, count = _integer(text, low)
+    if count == high - low and 0 < count <= _COORDINATE_DIGITS:
+        return plain, True, False
     low, high = _field(text, edges, column)
     value, power = _number(text, low, high, thousands)
     whole = np.rint(value)
@@ -243,6 +272,14 @@ def _signal(text: Text, edges: Integers, count: int, separator: int, columns: Co
     moved = separator != TAB and (count > columns.width or (count < columns.width and separator == SPACE))
     if moved or not 0 <= columns.signal < count:
         return math.nan, True
+    low, high = _bounds(edges, columns.signal)
+    whole, count = _digits(text, low)
+    if count == high - low and count:
+        return whole, True
+    if text[np.uint64(low + count)] == DOT and count and columns.signal_thousands != DOT:
+        fraction, places = _integer(text, low + count + 1)
+        if count + 1 + places == high - low:
+            return (whole * _POWERS[np.uint64(places)] + fraction) / _POWERS[np.uint64(places)], True
     low, high = _field(text, edges, columns.signal)
     value, _ = _number(text, low, high, columns.signal_thousands)
     if value == value:
@@ -266,24 +303,24 @@ def scan(
 ) -> int:
     """Append a block's rows to `out`, and count the other non-empty lines.
 
-    `rejected` gets their numbers and bounds. `edges` is scratch: two cells for each column read, and eight.
+    `rejected` gets their numbers and bounds. `edges` is scratch: the two bounds of each field.
     """
     chroms, starts, ends, signals = out
     row, line, known, others, at = tally[ROWS], tally[LINES], tally[NAMES], 0, np.int64(0)
     last = max(columns.chrom, columns.start, columns.end)
     name_in, start_in, end_in = columns.chrom, columns.start, columns.end
     if name_in == start_in:
-        name_in = len(edges) // 2 - 4
+        name_in = len(edges) // 2 - 3
         start_in, end_in = name_in + 1, name_in + 2
     while at < len(text) - _PADDING_BYTES:
         line += 1
         separator = columns.separator
         while True:
             count, stop = _split(text, at, separator, edges)
-            if count > last or separator != TAB:
+            if count > last or separator != TAB or stop == at:
                 break
             separator = SPACE  # a row typed by hand into a file of tabs
-        good = count > last and text[at] != HASH
+        good = count > last and text[np.uint64(at)] != HASH
         if good:
             if name_in != columns.chrom:
                 _split_locus(text, edges, columns.chrom, name_in)
@@ -291,17 +328,28 @@ def scan(
             start, has_start, rounded = _coordinate(text, edges, start_in, columns.coordinate_thousands)
             end, has_end, _ = _coordinate(text, edges, end_in, columns.coordinate_thousands)
             signal, has_signal = _signal(text, edges, count, separator, columns)
-            tally[COLLAPSED] += rounded and start == end
+            if rounded and start == end:
+                tally[COLLAPSED] += 1
             start -= columns.base
-            good = has_start and has_end and has_signal and start < end and low < high and text[low] != HASH
+            good = (
+                has_start
+                and has_end
+                and has_signal
+                and start < end
+                and low < high
+                and text[np.uint64(low)] != HASH
+            )
             if good:
                 index = _name_index(text, low, high, table, names, known)
                 known += index == known
-                chroms[row], starts[row], ends[row], signals[row] = index, start, end, signal
+                place = np.uint64(row)
+                chroms[place], starts[place], ends[place], signals[place] = index, start, end, signal
                 row += 1
         if not good and stop > at:
             rejected[others, 0], rejected[others, 1], rejected[others, 2] = line, at, stop
             others += 1
-        at = stop + 1 + (text[stop] == CR and text[stop + 1] == LF)
+        at = stop + 1
+        if _word(text, stop) & np.uint64(0xFFFF) == np.uint64(LF << 8 | CR):
+            at += 1
     tally[ROWS], tally[LINES], tally[NAMES] = row, line, known
     return others

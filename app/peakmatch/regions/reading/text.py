@@ -1,12 +1,14 @@
 """Pieces of a text file to blocks of whole lines in UTF-8."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from itertools import chain
 
 from peakmatch.errors import InputError
 from peakmatch.regions.reading import limits
 from peakmatch.regions.reading.compression import PIECE_BYTES
+from peakmatch.regions.reading.scanner import PADDING
 
 _INVISIBLE = {"\ufeff": b"", "\u200b": b"", "\u00a0": b" ", "\u202f": b" "}
 
@@ -33,18 +35,18 @@ def as_utf8(head: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def line_blocks(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Blocks that each end with a line end, and never between the CR and LF of one."""
+    """Whole lines, never cut between a CR and its LF, followed by the scanner's `PADDING`."""
     rest = b""
     for piece in pieces:
-        text = rest + piece
-        _check_first_line(text)
-        cut = text.rfind(b"\n") + 1
-        cut = text.rfind(b"\r", cut, -1) + 1 or cut
-        rest = text[cut:]
-        if cut:
-            yield _visible(text[:cut])
+        _check_line(rest, piece)
+        cut = piece.rfind(b"\n") + 1
+        cut = piece.rfind(b"\r", cut, -1) + 1 or cut
+        if cut or (piece and rest.endswith(b"\r")):
+            yield _visible(b"".join((rest, memoryview(piece)[:cut], PADDING)))
+            rest = b""
+        rest += piece[cut:]
     if rest:
-        yield _visible(rest + b"\n")
+        yield _visible(rest + b"\n" + PADDING)
 
 
 def gathered(pieces: Iterator[bytes]) -> Iterator[bytes]:
@@ -59,10 +61,10 @@ def gathered(pieces: Iterator[bytes]) -> Iterator[bytes]:
     yield b"".join(held)
 
 
-def _check_first_line(text: bytes) -> None:
-    """Pieces are shorter than the limit, so only a line that was carried over can pass it."""
+def _check_line(begun: bytes, piece: bytes) -> None:
+    """Pieces are shorter than the limit, so only a line that began earlier can pass it."""
     most = limits.MAX_LINE_BYTES
-    if len(text) > most and text.find(b"\n", 0, most + 1) < 0 and text.find(b"\r", 0, most + 1) < 0:
+    if len(begun) + len(piece) > most and not re.search(rb"[\r\n]", (begun + piece)[: most + 1]):
         raise limits.over_limit("line_too_long", f"has a line longer than the limit of {most >> 20} MB")
 
 
