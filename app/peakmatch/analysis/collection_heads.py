@@ -1,0 +1,72 @@
+"""Predicting a collection's own labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from peakmatch.analysis.fingerprint import Fingerprint
+from peakmatch.analysis.predictions import predict_with_heads
+from peakmatch.analysis.results import Prediction
+from peakmatch.errors import InputError
+from peakmatch.labels import label_key
+from peakmatch.models import storage
+from peakmatch.models.bundle import Bundle
+from peakmatch.models.heads import Heads
+from peakmatch.models.kernel import ProfileKernel
+from peakmatch.models.universe import Profile
+from peakmatch.training.groups import class_columns
+from peakmatch.training.heads import fit_heads
+
+MAX_SETS = 20_000
+MAX_LABELS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class CollectionHeads:
+    heads: Heads
+    profiles: Profile
+    format: int = 1
+
+    @classmethod
+    def fit(
+        cls, bundle: Bundle, fingerprints: Sequence[Fingerprint], labels: Sequence[Mapping[str, str]]
+    ) -> Self:
+        unified = _unified(labels)
+        columns = class_columns(unified)
+        if not columns:
+            raise InputError(
+                "nothing_to_learn", "No label sorts the collection's sets into two or more classes."
+            )
+        if len(fingerprints) > MAX_SETS or len(columns) > MAX_LABELS:
+            raise InputError(
+                "too_large", f"Heads are fitted on at most {MAX_SETS:,} sets and {MAX_LABELS} labels."
+            )
+        profiles = np.array([fingerprint.profile for fingerprint in fingerprints])
+        heads = fit_heads(profiles, unified, columns, bundle.heads.word_chromosome)
+        return cls(replace(heads, rows=np.arange(len(heads.rows))), profiles[heads.rows])
+
+    def to_bytes(self) -> bytes:
+        return storage.dump(self)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        return storage.load(cls, data)
+
+    @cached_property
+    def _kernel(self) -> ProfileKernel:
+        return self.heads.kernel(self.profiles)
+
+    def predict(self, bundle: Bundle, fingerprint: Fingerprint) -> dict[str, Prediction]:
+        return predict_with_heads(self.heads, self._kernel, fingerprint)
+
+
+def _unified(labels: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
+    """Sets are labelled one at a time, so one class may be spelled several ways. The first spelling stays."""
+    spelling: dict[tuple[str, str], str] = {}
+    return [
+        {key: spelling.setdefault((key, label_key(value)), value) for key, value in one.items() if value}
+        for one in labels
+    ]

@@ -1,0 +1,142 @@
+"""Reading a file once, into all that later questions need."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmatch.analysis.results import InputReport
+from peakmatch.errors import InputError
+from peakmatch.models import storage
+from peakmatch.models.bundle import Bundle
+from peakmatch.models.catalogue import FIGURES
+from peakmatch.models.universe import Profile, count
+from peakmatch.regions.peaks import Peaks
+from peakmatch.regions.placement import Placement, place
+from peakmatch.regions.reading import read_peaks
+
+MIN_PEAKS = 500
+MIN_MODEL_REGIONS = 300
+MIN_FIT = 4.0
+MAX_EXCLUSION_SHARE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Fingerprint:
+    input: InputReport
+    vectors: dict[str, NDArray[np.float32]]
+    profile: Profile
+    figures: NDArray[np.float64]
+    """The catalogue's `FIGURES`."""
+    doubts: list[str]
+    """Why no prediction for this file may be confident; empty for a sound file."""
+
+    def to_bytes(self) -> bytes:
+        return storage.dump(
+            _Stored(1, self.input.model_dump_json(), self.vectors, self.profile, self.figures, self.doubts)
+        )
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        stored = storage.load(_Stored, data)
+        report = InputReport.model_validate_json(stored.input)
+        return cls(report, stored.vectors, stored.profile, stored.figures, stored.doubts)
+
+
+@dataclass(frozen=True, eq=False)
+class _Stored:
+    format: int
+    input: str
+    vectors: dict[str, NDArray[np.float32]]
+    profile: Profile
+    figures: NDArray[np.float64]
+    doubts: list[str]
+
+
+def embed(
+    bundle: Bundle, data: bytes, *, model: str, genome: str | None = None, strict: bool = False
+) -> tuple[InputReport, NDArray[np.float32]]:
+    """One model's vector for the bytes of a peak file."""
+    encoder = bundle.model(model)
+    peaks = read_peaks(data, strict=strict)
+    placement = place(peaks, bundle.genomes.maps, genome=genome, strict=strict)
+    vector = encoder.embed(placement.regions)
+    if not vector.any():
+        raise _no_overlap()
+    return _report(peaks, placement, genome, _input_doubts(placement)), vector
+
+
+def fingerprint(
+    bundle: Bundle, data: bytes, *, genome: str | None = None, strict: bool = False
+) -> Fingerprint:
+    return fingerprint_peaks(bundle, read_peaks(data, strict=strict), genome=genome, strict=strict)
+
+
+def fingerprint_peaks(
+    bundle: Bundle, peaks: Peaks, *, genome: str | None = None, strict: bool = False
+) -> Fingerprint:
+    placement = place(peaks, bundle.genomes.maps, genome=genome, strict=strict)
+    profile = bundle.universe.profile(placement.regions)
+    if not profile.any():
+        raise _no_overlap()
+    figures = bundle.catalogue.figures(placement.regions)
+    doubts = _input_doubts(placement)
+    if (covered := count(profile)) < MIN_MODEL_REGIONS:
+        doubts.append(f"The peaks overlap only {covered:,} of the model's regions.")
+    if (excluded := figures[FIGURES.index("exclusion_share")]) > MAX_EXCLUSION_SHARE:
+        doubts.append(
+            f"{excluded:.0%} of the peaks lie in exclusion regions, which give artefacts in any assay."
+        )
+    vectors = {name: model.embed(placement.regions) for name, model in bundle.models.items()}
+    return Fingerprint(_report(peaks, placement, genome, doubts), vectors, profile, figures, doubts)
+
+
+def reference_fingerprint(bundle: Bundle, reference_id: str) -> Fingerprint:
+    atlas, row = bundle.atlas, bundle.atlas.row(reference_id)
+    report = InputReport(
+        genome=atlas.references[row].genome,
+        genome_inferred=False,
+        layout="reference",
+        regions=int(atlas.figures[row, FIGURES.index("peaks")]),
+        has_signal=atlas.references[row].has_signal,
+        repairs={},
+        warnings=[],
+    )
+    vectors = {name: matrix[row] for name, matrix in atlas.vectors.items()}
+    return Fingerprint(report, vectors, atlas.profiles[row], atlas.figures[row], [])
+
+
+def jaccard(first: Profile, second: Profile) -> float:
+    return float(count(first & second) / max(1, int(count(first | second))))
+
+
+def _input_doubts(placement: Placement) -> list[str]:
+    if len(placement.regions) < MIN_PEAKS:
+        return [
+            f"Few peaks: the file has {len(placement.regions):,}, and a confident answer takes {MIN_PEAKS}."
+        ]
+    if placement.fit < MIN_FIT:
+        genome = placement.regions.assembly.name
+        return [
+            f"The peaks fit known {genome} peaks no better than random intervals do. Is the assembly right?"
+        ]
+    return []
+
+
+def _report(peaks: Peaks, placement: Placement, genome: str | None, doubts: list[str]) -> InputReport:
+    return InputReport(
+        genome=placement.regions.assembly.name,
+        genome_inferred=not genome,
+        layout=peaks.layout,
+        regions=len(placement.regions),
+        has_signal=peaks.signal is not None,
+        repairs=placement.repairs,
+        warnings=placement.warnings + doubts,
+    )
+
+
+def _no_overlap() -> InputError:
+    return InputError(
+        "no_overlap", "No peak overlaps any of the model's regions, so there is nothing to compare."
+    )

@@ -1,0 +1,87 @@
+"""Label heads: kernel ridge regression on a file's profile, with calibrated probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmatch.models.calibration import Calibration, option_features
+from peakmatch.models.kernel import ProfileKernel
+from peakmatch.models.universe import Profile
+
+
+def head_features(
+    scores: NDArray[np.float64],
+    nearest: NDArray[np.float64],
+    groups: NDArray[np.int64],
+    regions: NDArray[np.int64],
+) -> NDArray[np.float64]:
+    """What the calibration weighs, for each file and candidate.
+
+    That is the ridge score, the likeness of the candidate's nearest anchor, how many independent groups
+    stand behind the candidate (ridge shrinks rare ones), and how many regions the file covers.
+    """
+    support = np.log(groups.clip(1) / 4) / 2 + np.zeros_like(scores)
+    size = np.log(regions.clip(100) / 20_000) / 2
+    root = np.sqrt(scores.clip(0))
+    evidence = [scores, root, root * support, root * size[:, None], support, nearest]
+    return option_features(evidence, [size, nearest.max(axis=1)])
+
+
+def best_by_class(
+    values: NDArray[np.floating], member: NDArray[np.int64], classes: int
+) -> NDArray[np.float64]:
+    """Per row of `values`, the largest among each class's columns; -1 for a class with none."""
+    order = np.flatnonzero(member >= 0)
+    order = order[np.argsort(member[order], kind="stable")]
+    present, first = np.unique(member[order], return_index=True)
+    best = np.full((len(values), classes), -1.0)
+    best[:, present] = np.maximum.reduceat(values[:, order], first, axis=1)
+    return best
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """The predictor of one label."""
+
+    classes: list[str]
+    references: NDArray[np.int64]
+    """How many files carry each class."""
+    groups: NDArray[np.int64]
+    member: NDArray[np.int64]
+    """Each anchor's class, or -1."""
+    mix: NDArray[np.float32]
+    """The weight of each of the kernel's views."""
+    weights: NDArray[np.float32]
+    """Dual coefficients, (anchors, classes)."""
+    calibration: Calibration
+
+    def judge(
+        self, similarities: NDArray[np.float32], regions: int
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each class's ridge score and probability; what the probabilities lack of 1 is "none of these"."""
+        kernel = np.tensordot(self.mix, similarities, 1)
+        scores = (kernel @ self.weights).astype(np.float64)
+        nearest = best_by_class(kernel, self.member, len(self.classes))
+        features = head_features(scores, nearest, self.groups, np.array([regions]))
+        return scores[0], self.calibration.probabilities(features, np.ones(1, dtype=np.bool_))[0, :-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Heads:
+    """The heads of all labels, and the anchors that they share."""
+
+    by_label: dict[str, Head]
+    rows: NDArray[np.int64]
+    """Which of the training files are anchors. `extra_anchors` follow them."""
+    extra_anchors: Profile
+    common: Profile
+    word_chromosome: NDArray[np.int64]
+    tissue_of: dict[str, str]
+    """The tissue of each biosample that has just one."""
+    cancer_lines: list[str]
+
+    def kernel(self, profiles: Profile) -> ProfileKernel:
+        """The kernel over the anchors, given the training files' profiles."""
+        anchors = np.concatenate([profiles[self.rows], self.extra_anchors])
+        return ProfileKernel(anchors, self.common, self.word_chromosome)

@@ -1,0 +1,104 @@
+"""How alike two files are, seen four ways.
+
+| View | Compares | Mostly tells |
+|---|---|---|
+| common | which of the regions that most files share are covered | the mark or factor |
+| rare | which of the other regions are covered | the cell type |
+| domains | peak density in runs of 64 regions, about 1 Mb | the tissue: which loci are active at all |
+| arms | peak density in runs of 256 regions | the cell line: copy number shows in any assay |
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from peakmatch.models.universe import Profile, count
+from peakmatch.regions.reading.jit import kernel
+
+VIEWS = ("common", "rare", "domains", "arms")
+WORDS_PER_BIN = (1, 4)
+
+
+class ProfileKernel:
+    """Similarities of any profile to a fixed list of anchor profiles."""
+
+    def __init__(self, anchors: Profile, common: Profile, word_chromosome: NDArray[np.int64]) -> None:
+        self._anchors, self._common = anchors, common
+        self._common_regions = max(1, int(count(common)))
+        self._totals, self._in_common = self._overlaps(np.full_like(common, np.iinfo(np.uint64).max))
+        counts = np.bitwise_count(anchors)
+        self._densities = [_Density(counts, word_chromosome, words) for words in WORDS_PER_BIN]
+
+    def similarities(self, profiles: Profile) -> NDArray[np.float32]:
+        """Shape (views, profiles, anchors); each view is a correlation or a cosine."""
+        fine = np.array([self._fine(profile) for profile in profiles], dtype=np.float32).swapaxes(0, 1)
+        counts = np.bitwise_count(profiles)
+        return np.concatenate([fine, [density.similarities(counts) for density in self._densities]])
+
+    def _overlaps(self, profile: Profile) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        shared, in_common = np.empty(len(self._anchors)), np.empty(len(self._anchors))
+        _count_shared(self._anchors, profile, profile & self._common, shared, in_common)
+        return shared, in_common
+
+    def _fine(self, profile: Profile) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        shared, in_common = self._overlaps(profile)
+        mine, theirs, regions = count(profile & self._common), self._in_common, self._common_regions
+        spread = (mine - mine**2 / regions) * (theirs - theirs**2 / regions)
+        correlation = (in_common - mine * theirs / regions) / np.sqrt(spread.clip(1))
+        lengths = (count(profile) - mine) * (self._totals - theirs)
+        return correlation, (shared - in_common) / np.sqrt(lengths.clip(1))
+
+
+class _Density:
+    """Square roots of the share of a file's regions in each bin, less the anchors' mean."""
+
+    def __init__(self, counts: NDArray[np.uint8], word_chromosome: NDArray[np.int64], words: int) -> None:
+        self._words = words
+        self._chromosome = np.unique(word_chromosome[::words], return_inverse=True)[1]
+        self._first_bins = np.flatnonzero(np.diff(self._chromosome, prepend=-1))
+        shares = self._shares(counts)
+        self._usual, self._centre = shares.mean(axis=0), np.sqrt(shares).mean(axis=0)
+        self._anchors = self._features(shares)
+
+    def similarities(self, counts: NDArray[np.uint8]) -> NDArray[np.float32]:
+        return self._features(self._shares(counts)) @ self._anchors.T
+
+    def _shares(self, counts: NDArray[np.uint8]) -> NDArray[np.float32]:
+        bins = np.zeros((len(counts), len(self._chromosome)), dtype=np.float32)
+        for word in range(self._words):
+            part = counts[:, word :: self._words]
+            bins[:, : part.shape[1]] += part
+        return bins / bins.sum(axis=1, keepdims=True).clip(1)
+
+    def _features(self, shares: NDArray[np.float32]) -> NDArray[np.float32]:
+        # A chromosome left out of a file is no evidence; it must not look like a deletion.
+        usual = np.add.reduceat(self._usual, self._first_bins)
+        present = np.add.reduceat(shares, self._first_bins, axis=1) > usual / 10
+        features = np.sqrt(shares * (present @ usual)[:, None]) - self._centre
+        features *= present[:, self._chromosome]
+        return features / np.linalg.norm(features, axis=1, keepdims=True).clip(1e-9)
+
+
+@intrinsic
+def _popcount(context: Any, word: Any) -> tuple[Any, Callable[..., Any]]:
+    return numba.int64(numba.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+@kernel
+def _count_shared(
+    anchors: Profile,
+    first: Profile,
+    second: Profile,
+    in_first: NDArray[np.float64],
+    in_second: NDArray[np.float64],
+) -> None:
+    for anchor in range(len(anchors)):
+        one = two = 0
+        for word in range(len(first)):
+            one += _popcount(anchors[anchor, word] & first[word])
+            two += _popcount(anchors[anchor, word] & second[word])
+        in_first[anchor], in_second[anchor] = one, two

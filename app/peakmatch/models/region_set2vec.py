@@ -1,0 +1,25 @@
+"""region-set2vec (Gharavi et al. 2021): a file is the mean of the vectors of the regions that it covers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmatch.models.universe import Universe
+from peakmatch.models.weights import RegionWeights
+from peakmatch.regions.region_set import RegionSet
+
+
+@dataclass(frozen=True, eq=False)
+class RegionSet2Vec:
+    regions: Universe
+    vectors: RegionWeights
+
+    @property
+    def dimensions(self) -> int:
+        return self.vectors.columns
+
+    def embed(self, peaks: RegionSet) -> NDArray[np.float32]:
+        tokens = np.flatnonzero(self.regions.covered(peaks))
+        total = self.vectors.combine(tokens, np.ones(len(tokens), dtype=np.float32))
+        return total / np.float32(max(1, len(tokens)))

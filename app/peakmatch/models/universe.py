@@ -1,0 +1,73 @@
+"""A model's numbered regions, in every assembly that it serves, and profiles over them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmatch.regions.overlap import RegionIndex
+from peakmatch.regions.region_set import RegionSet
+
+Profile = NDArray[np.uint64]
+"""One bit per region, set where a file covers it. Region r is bit r % 64 of word r // 64."""
+
+
+@dataclass(frozen=True, eq=False)
+class Universe:
+    """Region r is the same locus in each assembly, so files of any of them land in one space."""
+
+    steps: dict[str, NDArray[np.int64]]
+    """Differences of successive starts on each assembly's axis; they compress far better than starts."""
+    widths: dict[str, NDArray[np.int64]]
+
+    @classmethod
+    def of(cls, intervals: dict[str, tuple[NDArray[np.int64], NDArray[np.int64]]]) -> Self:
+        return cls(
+            {genome: np.diff(start, prepend=0) for genome, (start, _) in intervals.items()},
+            {genome: end - start for genome, (start, end) in intervals.items()},
+        )
+
+    def __len__(self) -> int:
+        return len(next(iter(self.widths.values())))
+
+    def intervals(self, genome: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Each region's start and end on the assembly's axis, by region number."""
+        start = np.cumsum(self.steps[genome])
+        return start, start + self.widths[genome]
+
+    def take(self, regions: NDArray[np.int64] | NDArray[np.bool_]) -> Self:
+        intervals = {genome: self.intervals(genome) for genome in self.steps}
+        return self.of({genome: (start[regions], end[regions]) for genome, (start, end) in intervals.items()})
+
+    def index(self, genome: str) -> RegionIndex:
+        if genome not in self._indexes:
+            self._indexes[genome] = RegionIndex(*self.intervals(genome))
+        return self._indexes[genome]
+
+    @cached_property
+    def _indexes(self) -> dict[str, RegionIndex]:
+        return {}
+
+    def covered(self, peaks: RegionSet) -> NDArray[np.bool_]:
+        return self.index(peaks.assembly.name).covered(peaks)
+
+    def profile(self, peaks: RegionSet) -> Profile:
+        return pack(self.covered(peaks))
+
+
+def pack(covered: NDArray[np.bool_]) -> Profile:
+    packed = np.packbits(covered, bitorder="little")
+    return np.concatenate([packed, np.zeros(-len(packed) % 8, dtype=np.uint8)]).view(np.uint64)
+
+
+def unpack(profiles: Profile, regions: int | None = None) -> NDArray[np.bool_]:
+    """The inverse of `pack`, for one profile or a matrix of them."""
+    data = np.ascontiguousarray(profiles).view(np.uint8)
+    return np.unpackbits(data, axis=-1, count=regions, bitorder="little").view(np.bool_)
+
+
+def count(profiles: Profile) -> NDArray[np.int64]:
+    """How many regions each profile covers."""
+    return np.bitwise_count(profiles).sum(axis=-1, dtype=np.int64)

@@ -1,0 +1,46 @@
+"""A matrix with one row per region, kept as bytes: a quarter of the memory to read for each file."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmatch.regions.reading.jit import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class RegionWeights:
+    codes: NDArray[np.int8]
+    step: NDArray[np.float32]
+    """Per column, the value of one unit of `codes`."""
+
+    @classmethod
+    def quantise(cls, matrix: NDArray[np.float32], *, steps_per_deviation: float) -> Self:
+        """Rounding errors cancel over the thousands of rows that a file sums, so steps may be coarse."""
+        step = np.maximum(matrix.std(axis=0) / steps_per_deviation, np.abs(matrix).max(axis=0) / 127)
+        step = np.where(step > 0, step, 1).astype(np.float32)
+        return cls(np.rint(matrix / step).astype(np.int8), step)
+
+    @property
+    def columns(self) -> int:
+        return len(self.step)
+
+    def matrix(self) -> NDArray[np.float32]:
+        return self.codes * self.step
+
+    def combine(self, rows: NDArray[np.int64], weights: NDArray[np.float32]) -> NDArray[np.float32]:
+        """`weights @ matrix()[rows]`."""
+        total = np.zeros(self.columns, dtype=np.float32)
+        _add_rows(self.codes, rows, weights, total)
+        return total * self.step
+
+
+@kernel
+def _add_rows(
+    codes: NDArray[np.int8], rows: NDArray[np.int64], weights: NDArray[np.float32], total: NDArray[np.float32]
+) -> None:
+    for i in range(len(rows)):
+        row, weight = rows[i], weights[i]
+        for column in range(len(total)):
+            total[column] += weight * np.float32(codes[row, column])

@@ -1,0 +1,93 @@
+"""Overlap between a file's peaks and a model's regions. Bookended intervals do not overlap."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmatch.regions.reading.jit import kernel
+from peakmatch.regions.region_set import RegionSet
+
+
+class RegionIndex:
+    """Numbered regions on one assembly's axis, in any order, ready to be swept with sorted peaks."""
+
+    def __init__(self, start: NDArray[np.int64], end: NDArray[np.int64]) -> None:
+        self._number = np.argsort(start, kind="stable")
+        self._start, self._end = start[self._number], end[self._number]
+        self._reach = np.maximum.accumulate(self._end)
+
+    def __len__(self) -> int:
+        return len(self._number)
+
+    def covered(self, peaks: RegionSet) -> NDArray[np.bool_]:
+        """For each region, whether any peak shares a base with it."""
+        hit = np.zeros(len(self), dtype=np.bool_)
+        _mark(self._start, self._end, self._reach, self._number, peaks.start, peaks.end, hit)
+        return hit
+
+    def best_peaks(self, peaks: RegionSet) -> NDArray[np.int64]:
+        """For each region, the row of the peak that overlaps it most (the first, on a tie), or -1.
+
+        A peak counts when the overlap is at least half of the peak or half of the region.
+        """
+        best = np.full(len(self), -1, dtype=np.int64)
+        most = np.zeros(len(self), dtype=np.int64)
+        _choose(self._start, self._end, self._reach, self._number, peaks.start, peaks.end, best, most)
+        return best
+
+
+@kernel
+def _mark(
+    start: NDArray[np.int64],
+    end: NDArray[np.int64],
+    reach: NDArray[np.int64],
+    number: NDArray[np.int64],
+    peak_start: NDArray[np.int64],
+    peak_end: NDArray[np.int64],
+    hit: NDArray[np.bool_],
+) -> None:
+    first = swept = 0
+    for peak in range(len(peak_start)):
+        # Skipping what earlier peaks covered keeps the sweep linear however the peaks nest.
+        left, right = max(peak_start[peak], swept), peak_end[peak]
+        if right <= left:
+            continue
+        swept = right
+        while first < len(start) and reach[first] <= left:
+            first += 1
+        region = first
+        while region < len(start) and start[region] < right:
+            if end[region] > left:
+                hit[number[region]] = True
+            region += 1
+
+
+@kernel
+def _choose(
+    start: NDArray[np.int64],
+    end: NDArray[np.int64],
+    reach: NDArray[np.int64],
+    number: NDArray[np.int64],
+    peak_start: NDArray[np.int64],
+    peak_end: NDArray[np.int64],
+    best: NDArray[np.int64],
+    most: NDArray[np.int64],
+) -> None:
+    first = settled = 0
+    for peak in range(len(peak_start)):
+        left, right = peak_start[peak], peak_end[peak]
+        while first < len(start) and reach[first] <= left:
+            first += 1
+        region = first
+        while region < len(start) and start[region] < right:
+            if region < settled and start[region] >= left:
+                # These lie wholly inside an earlier peak, which no later one can beat.
+                region = settled
+                continue
+            overlap = min(right, end[region]) - max(left, start[region])
+            if overlap > most[region] and 2 * overlap >= min(right - left, end[region] - start[region]):
+                most[region] = overlap
+                best[number[region]] = peak
+            region += 1
+        settled = max(settled, first)
+        while settled < len(start) and reach[settled] <= right:
+            settled += 1

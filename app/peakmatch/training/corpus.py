@@ -1,0 +1,83 @@
+"""The labelled files that a bundle is trained on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmatch.errors import InputError
+from peakmatch.regions.assembly import Assembly, genome_name
+from peakmatch.regions.inference import is_out_of_bounds
+from peakmatch.regions.placement import clean, place
+from peakmatch.regions.reading import load_bytes, read_peaks
+from peakmatch.regions.region_set import RegionSet
+from peakmatch.sheets import SheetRow
+from peakmatch.training.groundwork import Groundwork
+from peakmatch.training.progress import Progress
+
+_PEAKS_IN_MEMORY = 60_000_000  # About 1.2 GB. Files past this are read again at each pass.
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    path: Path
+    labels: dict[str, str]
+    assembly: Assembly
+    kept: RegionSet | None
+
+    def regions(self) -> RegionSet:
+        if self.kept is not None:
+            return self.kept
+        return clean(read_peaks(load_bytes(self.path)), self.assembly)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    samples: list[Sample]
+
+    @classmethod
+    def read(
+        cls, rows: Sequence[SheetRow], groundwork: Groundwork, *, genome: str | None, progress: Progress
+    ) -> Self:
+        """Read and check every file. `genome` stands in where a row names none."""
+        samples, room = [], _PEAKS_IN_MEMORY
+        for row in progress(rows, "Reading files"):
+            try:
+                regions = _read(row.path, row.genome or genome, groundwork)
+            except InputError as error:
+                raise InputError(error.code, f"{row.file} (line {row.line} of the sheet): {error}") from error
+            room -= len(regions)
+            samples.append(Sample(row.path, row.labels, regions.assembly, regions if room > 0 else None))
+        return cls(samples)
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def take(self, rows: Sequence[int] | NDArray[np.int64]) -> Self:
+        return type(self)([self.samples[row] for row in rows])
+
+    def each(self, progress: Progress, description: str) -> Iterator[RegionSet]:
+        return (sample.regions() for sample in progress(self.samples, description))
+
+    @property
+    def labels(self) -> list[dict[str, str]]:
+        return [sample.labels for sample in self.samples]
+
+    def column(self, label: str) -> NDArray[np.str_]:
+        return np.array([sample.labels.get(label, "") for sample in self.samples])
+
+
+def _read(path: Path, genome: str | None, groundwork: Groundwork) -> RegionSet:
+    peaks = read_peaks(load_bytes(path))
+    if groundwork.maps:
+        return place(peaks, groundwork.maps, genome=genome).regions
+    if genome is None and len(groundwork.assemblies) > 1:
+        raise InputError("genome_needed", "Give its assembly in a `genome` column.")
+    assembly = groundwork.assemblies[genome_name(genome)] if genome else groundwork.primary
+    regions, repairs = clean(peaks, assembly)
+    if is_out_of_bounds(repairs.get("outside_chromosome", 0), len(peaks)):
+        raise InputError("genome_mismatch", f"Its peaks lie outside the chromosomes of {assembly.name}.")
+    return regions

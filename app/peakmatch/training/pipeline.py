@@ -1,0 +1,117 @@
+"""From a sample sheet to a bundle."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from peakmatch.errors import InputError
+from peakmatch.models.bundle import MANIFEST, Bundle, Model
+from peakmatch.regions.reading import load_bytes
+from peakmatch.sheets import read_sheet
+from peakmatch.training.atlas import build_atlas
+from peakmatch.training.corpus import Corpus
+from peakmatch.training.genomes import survey
+from peakmatch.training.groundwork import GenomeFiles, Groundwork, lay_groundwork
+from peakmatch.training.groups import STANDARD_LABELS, class_columns
+from peakmatch.training.heads import fit_heads, word_chromosomes
+from peakmatch.training.progress import Progress, silently
+from peakmatch.training.re_vae import train_re_vae
+from peakmatch.training.region_set2vec import train_region_set2vec
+from peakmatch.training.search import fit_search
+from peakmatch.training.settings import TrainingSettings
+from peakmatch.training.vae_features import fit_features
+
+MIN_FILES = 4
+
+
+def train(
+    sheet: Path,
+    out: Path,
+    settings: TrainingSettings,
+    genome_files: GenomeFiles,
+    *,
+    ignore: Collection[str] = (),
+    progress: Progress = silently,
+) -> Bundle:
+    """Train on a sheet's files. The columns in `ignore` are kept out of the bundle."""
+    if out.exists() and not (out / MANIFEST).is_file() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(
+            "bad_output", f"{out} holds something other than a bundle. Name a new or empty folder."
+        )
+    corpus, groundwork = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
+    provenance = {"sheet_sha256": hashlib.sha256(load_bytes(sheet)).hexdigest()}
+    return train_bundle(corpus, groundwork, settings, out, provenance=provenance, progress=progress)
+
+
+def read_corpus(
+    sheet: Path, genome_files: GenomeFiles, *, ignore: Collection[str] = (), progress: Progress = silently
+) -> tuple[Corpus, Groundwork]:
+    ignored = {column.strip().lower() for column in ignore}
+    rows = [
+        replace(row, labels={key: value for key, value in row.labels.items() if key not in ignored})
+        for row in read_sheet(sheet)
+    ]
+    groundwork = lay_groundwork(genome_files, {row.genome for row in rows if row.genome})
+    return Corpus.read(rows, groundwork, genome=genome_files.genome, progress=progress), groundwork
+
+
+def train_bundle(
+    corpus: Corpus,
+    groundwork: Groundwork,
+    settings: TrainingSettings,
+    out: Path,
+    *,
+    provenance: dict[str, Any] | None = None,
+    progress: Progress = silently,
+) -> Bundle:
+    """Fit everything on `corpus` alone, and write it to `out`."""
+    if len(corpus) < MIN_FILES:
+        raise InputError(
+            "too_few_files", f"Training needs at least {MIN_FILES} files; there are {len(corpus)}."
+        )
+    columns, seed = predicted_columns(corpus, settings), settings.seed
+    genomes = survey(corpus, groundwork, universe_size=settings.universe_size, progress=progress)
+    region_set2vec = train_region_set2vec(
+        corpus, groundwork, genomes.universe, settings.word2vec, seed=seed, progress=progress
+    )
+    features = fit_features(corpus, groundwork.catalogue.elements, settings.vae, progress=progress)
+    re_vae, history = train_re_vae(features, settings.vae, seed=seed, progress=progress)
+    models: dict[str, Model] = {"region-set2vec": region_set2vec, "re-vae": re_vae}
+    atlas, strongest = build_atlas(corpus, genomes.universe, groundwork.catalogue, models, progress)
+    heads = fit_heads(
+        atlas.profiles,
+        [reference.labels for reference in atlas.references],
+        columns,
+        word_chromosomes(genomes.universe, groundwork.primary),
+        strongest=strongest,
+        seed=seed,
+        progress=progress,
+    )
+    parts = {
+        "genomes": genomes,
+        "catalogue": groundwork.catalogue,
+        "atlas": atlas,
+        "heads": heads,
+        "search": fit_search(atlas, columns),
+    }
+    training = {
+        **(provenance or {}),
+        "files": len(corpus),
+        "settings": asdict(settings),
+        "re-vae": asdict(history),
+    }
+    return Bundle.write(out, parts, models, training)
+
+
+def predicted_columns(corpus: Corpus, settings: TrainingSettings) -> list[str]:
+    usable = class_columns(corpus.labels)
+    wanted = [label.strip().lower() for label in settings.labels]
+    if missing := [label for label in wanted if label not in usable]:
+        raise InputError(
+            "bad_label",
+            f"Cannot predict {', '.join(missing)}: it takes a column with two or more classes. "
+            f"The sheet has: {', '.join(usable) or 'none'}.",
+        )
+    return wanted or [label for label in STANDARD_LABELS if label in usable] or usable

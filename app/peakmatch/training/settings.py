@@ -1,0 +1,83 @@
+"""Training settings: our defaults, and each paper's recipe as a named preset."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from peakmatch.errors import InputError
+
+
+@dataclass(frozen=True)
+class Word2VecSettings:
+    universe: Literal["tiles", "union"] = "tiles"
+    dimensions: int = 128
+    start_from_svd: bool = True
+    window: int = 5
+    shuffles: int = 1
+    tokens_per_shuffle: int | None = 2_000_000
+    """A budget shared equally by the files; None uses every token of each."""
+    learning_rate: float = 0.002
+    workers: int = 1
+    """More than one is quicker, but the result then varies from run to run."""
+
+
+@dataclass(frozen=True)
+class VaeSettings:
+    features: int = 24_000
+    min_active_share: float = 0.01
+    variance_within_target: bool = True
+    ranked_signal: bool = True
+    unit_inputs: bool = True
+    rectified: bool = False
+    dimensions: int = 100
+    batch_size: int = 50
+    epochs: int = 30
+    learning_rate: float = 0.005
+    input_dropout: float = 0.5
+    validation_share: float = 0.0
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    seed: int = 0
+    universe_size: int = 204_800
+    labels: tuple[str, ...] = ()
+    """The columns to predict. Empty means target, biosample and tissue, or else every column of classes."""
+    word2vec: Word2VecSettings = field(default_factory=Word2VecSettings)
+    vae: VaeSettings = field(default_factory=VaeSettings)
+
+
+PAPER_WORD2VEC = Word2VecSettings(
+    universe="union",
+    dimensions=100,
+    start_from_svd=False,
+    window=100,
+    shuffles=20,
+    tokens_per_shuffle=None,
+    learning_rate=0.025,
+    workers=2,
+)
+PAPER_VAE = VaeSettings(
+    features=10_000,
+    min_active_share=0.5,
+    variance_within_target=False,
+    ranked_signal=False,
+    unit_inputs=False,
+    rectified=True,
+    epochs=50,
+    input_dropout=0.0,
+    validation_share=0.2,
+)
+PRESETS = {
+    "default": TrainingSettings(),
+    "paper": TrainingSettings(word2vec=PAPER_WORD2VEC, vae=PAPER_VAE),
+    "paper-region-set2vec": TrainingSettings(word2vec=PAPER_WORD2VEC),
+    "paper-re-vae": TrainingSettings(vae=PAPER_VAE),
+}
+
+
+def preset(name: str) -> TrainingSettings:
+    if name not in PRESETS:
+        raise InputError(
+            "unknown_preset", f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}."
+        )
+    return PRESETS[name]
