@@ -7,7 +7,7 @@ from peakmatch.training.pipeline import train
 from peakmatch.training.settings import TrainingSettings, VaeSettings, Word2VecSettings
 
 TISSUES = {"K562": "blood", "GM12878": "blood", "HeLa-S3": "cervix", "NHEK": "skin"}
-TARGETS = ("CTCF", "H3K27ac", "H3K4me3", "open chromatin")
+TARGETS = ("CTCF", "H3K27me3", "POLR2A", "open chromatin")
 
 
 def tiny_settings(seed=0):

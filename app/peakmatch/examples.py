@@ -16,7 +16,7 @@ def example_peaks(
     *,
     seed: int = 0,
     genome: str = "hg38",
-    target: str = "H3K27ac",
+    target: str = "H3K4me3",
     biosample: str = "K562",
     peaks: int = 20_000,
 ) -> bytes:
