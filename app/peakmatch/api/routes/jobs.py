@@ -1,0 +1,25 @@
+"""Following work that was accepted with 202."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from peakmatch.api.routing import TheCaller, TheService, api_router
+from peakmatch.service import jobs
+from peakmatch.service.options import JobListing
+from peakmatch.service.records import JobRecord, Page
+
+router = api_router("jobs", "/v1/jobs")
+
+
+@router.get("")
+def list_jobs(
+    service: TheService, caller: TheCaller, listing: Annotated[JobListing, Query()]
+) -> Page[JobRecord]:
+    return jobs.list_jobs(service, caller, listing)
+
+
+@router.get("/{id}")
+def get_job(service: TheService, caller: TheCaller, id: str) -> JobRecord:
+    """A job ends as `succeeded`, with its `result`, or as `failed`, with its `error`."""
+    return jobs.get_job(service, caller, id)

@@ -1,0 +1,31 @@
+"""Running the application under uvicorn."""
+
+import uvicorn
+
+from peakmatch.api.app import create_app
+from peakmatch.api.gate import is_loopback
+from peakmatch.service.access import has_keys
+from peakmatch.service.background import GRACE_SECONDS
+from peakmatch.service.core import Service
+from peakmatch.service.errors import ForbiddenError
+from peakmatch.service.logs import configure_logs
+
+
+def serve(host: str, port: int) -> None:
+    configure_logs()
+    with Service() as service:
+        if not is_loopback(host) and not has_keys(service):
+            raise ForbiddenError(
+                "no_keys",
+                f"With no API keys, anyone who can reach {host} could read and delete everything. "
+                "Run `peakmatch keys create NAME` first, or leave out --host.",
+            )
+        app = create_app(service)
+        uvicorn.run(
+            app,
+            host=host,
+            port=port,
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )

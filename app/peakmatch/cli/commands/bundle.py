@@ -1,0 +1,49 @@
+"""`peakmatch bundle`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from peakmatch.service.bundles import BundleStatus
+
+app = typer.Typer()
+bundle = typer.Typer(no_args_is_help=True, help="See or change the bundle that the store uses.")
+app.add_typer(bundle, name="bundle", rich_help_panel="Running a service")
+
+
+@bundle.command()
+def use(
+    folder: Annotated[Path | None, typer.Argument(help="By default, the bundle of this package.")] = None,
+    wait: Annotated[bool, typer.Option(help="Help with the work until it is done.")] = True,
+) -> None:
+    """Re-embed the stored files for a bundle, then switch. Naming the active one retries its failures."""
+    from peakmatch.service import bundles
+    from peakmatch.service.core import Service
+
+    with Service() as service:
+        bundles.use_bundle(service, folder)
+        if wait:
+            typer.echo("Re-embedding. If you interrupt this, servers and workers carry on.", err=True)
+            bundles.finish_switch(service)
+        _show(bundles.bundle_status(service))
+
+
+@bundle.command()
+def status() -> None:
+    """Show the active bundle, the progress of a switch, and the sets that could not be embedded."""
+    from peakmatch.service.bundles import bundle_status
+    from peakmatch.service.core import Service
+
+    with Service() as service:
+        _show(bundle_status(service))
+
+
+def _show(found: "BundleStatus") -> None:
+    typer.echo(f"Active bundle: {found.active or 'none yet'}")
+    if found.next:
+        typer.echo(f"Next bundle: {found.next}, with {found.waiting:,} region sets to go")
+    typer.echo(f"Could not be embedded: {len(found.failed):,}")
+    for one in found.failed:
+        typer.echo(f"{one.id}\t{one.collection!r}\t{one.name!r}\t{one.error and one.error.message!r}")

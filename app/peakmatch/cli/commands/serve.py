@@ -1,0 +1,34 @@
+"""`peakmatch serve` and `peakmatch worker`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Running a service")
+def serve(
+    host: Annotated[str, typer.Option(help="Any address but loopback needs API keys.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+) -> None:
+    """Serve the HTTP API and the web page."""
+    from peakmatch.api import server
+
+    server.serve(host, port)
+
+
+@app.command(rich_help_panel="Running a service")
+def worker(
+    concurrency: Annotated[
+        int | None, typer.Option(min=1, help="Jobs at once; by default one per core.")
+    ] = None,
+    heartbeat: Annotated[
+        Path | None, typer.Option(help="A file to touch every second while healthy.")
+    ] = None,
+) -> None:
+    """Run a cluster's jobs, with Celery on PEAKMATCH_BROKER_URL."""
+    from peakmatch_workers.worker import run_worker
+
+    run_worker(concurrency, heartbeat)

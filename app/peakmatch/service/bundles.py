@@ -1,0 +1,147 @@
+"""Changing the store's bundle: the old one serves until every set has been tried under the new one."""
+
+import hashlib
+import logging
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Select, delete, func, select
+
+from peakmatch.errors import BundleError
+from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, bundle_version
+from peakmatch.service import heads, jobs, region_sets
+from peakmatch.service.core import Service
+from peakmatch.service.embedding import queue_embedding
+from peakmatch.service.records import RegionSetRecord
+from peakmatch.store.database import Write
+from peakmatch.store.files import bundle_folder
+from peakmatch.store.tables import Collection, Embedding, Head, Job, KeptBundle, StoredSet
+
+log = logging.getLogger(__name__)
+
+BATCH = 200  # sets queued in one hold of the write lock
+
+
+@dataclass(frozen=True)
+class BundleStatus:
+    active: str | None
+    next: str | None
+    waiting: int  # sets not yet tried under the newest of the two
+    failed: list[RegionSetRecord]  # under the newest of the two
+
+
+def offer_configured_bundle(service: Service) -> None:
+    """At start-up, move to PEAKMATCH_BUNDLE, or to the bundle that an upgraded package brought.
+
+    A shipped bundle never replaces one that the operator chose, nor comes back once the store has seen
+    it: an old process that restarts during an upgrade must not undo the upgrade.
+    """
+    state, chosen = service.state(), service.settings.bundle
+    version, newest = bundle_version(chosen or SHIPPED_BUNDLE), state.next_bundle or state.active_bundle
+    with service.database.read() as session:
+        kept = {one.version: one for one in session.scalars(select(KeptBundle))}
+    wanted = newest is None or chosen is not None or (kept[newest].shipped and version not in kept)
+    if wanted and version not in (state.active_bundle, state.next_bundle):
+        use_bundle(service, chosen)
+
+
+def use_bundle(service: Service, path: Path | None = None) -> str:
+    """Start the move to a bundle, by default the shipped one. The active one: its failures are retried."""
+    version = _keep_copy(service, Bundle.load(path or SHIPPED_BUNDLE))
+    with service.database.write() as write:
+        write.merge(KeptBundle(version=version, shipped=version == bundle_version(SHIPPED_BUNDLE)))
+        write.state.next_bundle, write.state.queued_through = version, 0
+        _advance(write, version)
+    return version
+
+
+def _keep_copy(service: Service, bundle: Bundle) -> str:
+    files = {file.name: file.read_bytes() for file in bundle.path.iterdir() if file.is_file()}
+    if set(bundle.manifest["parts"].values()) - {hashlib.sha256(data).hexdigest() for data in files.values()}:
+        raise BundleError("bundle_damaged", f"A file of the bundle in {bundle.path} is missing or damaged.")
+    for name, data in files.items():
+        service.files.put(f"{bundle_folder(bundle.version)}/{name}", data)
+    return bundle.version
+
+
+def advance_switch(service: Service) -> bool:
+    """Take the next step of a move, if one is due. False once no move is under way."""
+    target = service.state().next_bundle
+    if target is None:
+        return False
+    with service.database.read() as session:
+        backlog = len(session.scalars(_unfinished(target).limit(BATCH)).all())
+    if backlog < BATCH:
+        with service.database.write() as write:
+            if write.state.next_bundle == target:
+                _advance(write, target)
+        service.work_is_due.set()
+    return True
+
+
+def finish_switch(service: Service) -> None:
+    """Work in this process until no move is under way."""
+    while advance_switch(service):
+        jobs.recover_lost_jobs(service)
+        while jobs.run_next(service):
+            pass
+        time.sleep(0.1)
+
+
+def _unfinished(bundle: str) -> Select[str]:
+    return select(Job.id).where(Job.status.in_(jobs.UNFINISHED), Job.bundle == bundle)
+
+
+def _advance(write: Write, target: str) -> None:
+    state = write.state
+    if (
+        _queue_sets(write, target)
+        or write.scalar(_unfinished(target).limit(1))
+        or _queue_heads(write, target)
+    ):
+        return
+    write.execute(delete(Head).where(Head.bundle != target))
+    state.active_bundle, state.next_bundle = target, None
+    log.info("Switched bundle", extra={"bundle": target})
+
+
+def _queue_sets(write: Write, target: str) -> bool:
+    """Walk on through the sets. Uploads made meanwhile queue their own jobs for both bundles."""
+    state = write.state
+    later = select(StoredSet).where(StoredSet.pk > state.queued_through)
+    batch = write.scalars(later.order_by(StoredSet.pk).limit(BATCH)).all()
+    if not batch:
+        return False
+    in_batch = Embedding.set_pk.between(batch[0].pk, batch[-1].pk)
+    # The bundle before the active one was kept until now, to make going back to it quick.
+    write.execute(delete(Embedding).where(in_batch, Embedding.bundle.not_in([state.active_bundle, target])))
+    tried = select(Embedding.set_pk).join(Job, Job.id == Embedding.job_id).where(Embedding.bundle == target)
+    settled = set(write.scalars(tried.where(in_batch, region_sets.STATUS != "failed")))
+    for stored in batch:
+        if stored.pk not in settled:
+            reading = {"genome": stored.genome, "strict": stored.strict}
+            queue_embedding(write, stored, target, reading, background=True)
+    state.queued_through = batch[-1].pk
+    return True
+
+
+def _queue_heads(write: Write, target: str) -> bool:
+    fitted = select(Head.collection_id)
+    lacking = write.scalars(fitted.except_(fitted.filter_by(bundle=target))).all()
+    for collection_id in lacking:
+        heads.queue_fit(write, collection_id, target)
+    return bool(lacking)
+
+
+def bundle_status(service: Service) -> BundleStatus:
+    """For the operator: it spans every collection, private ones too."""
+    state = service.state()
+    rows = region_sets.described(state.next_bundle or state.active_bundle or "")
+    with service.database.read() as session:
+        failures = rows.where(region_sets.STATUS == "failed").order_by(Collection.name, StoredSet.pk)
+        failed = [region_sets.record(row) for row in session.execute(failures)]
+        ready = rows.where(region_sets.STATUS == "ready").with_only_columns(func.count())
+        total = session.execute(select(func.count(StoredSet.pk))).scalar_one()
+        waiting = total - session.execute(ready).scalar_one() - len(failed)
+    return BundleStatus(state.active_bundle, state.next_bundle, waiting, failed)

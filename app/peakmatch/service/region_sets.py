@@ -1,0 +1,187 @@
+"""Reading, listing, relabelling and deleting region sets. The atlas's references are read the same way."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, case, delete, select
+from sqlalchemy.orm import Session
+
+from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
+from peakmatch.analysis.results import REFERENCE_COLLECTION
+from peakmatch.errors import NotFoundError
+from peakmatch.labels import label_key, passes
+from peakmatch.models.atlas import Reference
+from peakmatch.models.bundle import Bundle
+from peakmatch.service import collections, heads, paging, purging
+from peakmatch.service.access import Caller
+from peakmatch.service.core import Service
+from peakmatch.service.errors import ConflictError
+from peakmatch.service.options import SetChanges, SetListing, merged_labels
+from peakmatch.service.queries import Subject, is_reference
+from peakmatch.service.records import Page, RegionSetRecord
+from peakmatch.store import labelling
+from peakmatch.store.files import original
+from peakmatch.store.tables import Collection, Embedding, Job, StoredSet
+
+STATUS = case((Embedding.input.is_not(None), "ready"), (Job.status == "failed", "failed"), else_="pending")
+
+
+def described(bundle: str) -> Select[*tuple[Any, ...]]:
+    """The rows that `record` takes."""
+    return (
+        select(StoredSet, Collection.name, STATUS, Embedding.input, Embedding.job_id, Job.error)
+        .join(Collection, Collection.id == StoredSet.collection_id)
+        .join(Embedding, (Embedding.set_pk == StoredSet.pk) & (Embedding.bundle == bundle))
+        .join(Job, Job.id == Embedding.job_id)
+    )
+
+
+def record(row: Any) -> RegionSetRecord:
+    stored, collection, status, report, job_id, error = row
+    columns = ("id", "name", "collection_id", "labels", "sha256", "size", "bedbase_id", "created_at")
+    return RegionSetRecord(
+        **{column: getattr(stored, column) for column in columns},
+        collection=collection,
+        status=status,
+        error=error if status == "failed" else None,
+        job_id=job_id,
+        input=report,
+    )
+
+
+def _reference_record(reference: Reference) -> RegionSetRecord:
+    return RegionSetRecord(
+        id=reference.id,
+        name=reference.name,
+        collection=REFERENCE_COLLECTION,
+        collection_id=REFERENCE_COLLECTION,
+        labels=reference.labels,
+        status="ready",
+        accession=reference.accession,
+    )
+
+
+def _not_found(set_id: str) -> NotFoundError:
+    return NotFoundError("region_set_not_found", f"There is no region set {set_id!r} that you may read.")
+
+
+def get_set(service: Service, caller: Caller, set_id: str, bundle: Bundle | None = None) -> RegionSetRecord:
+    bundle = bundle or service.bundle()
+    with service.database.read() as session:
+        row = session.execute(
+            described(bundle.version).where(StoredSet.id == set_id, caller.readable)
+        ).first()
+    if row is not None:
+        return record(row)
+    for reference in bundle.atlas.references:
+        if reference.id == set_id:
+            return _reference_record(reference)
+    raise _not_found(set_id)
+
+
+def subject(service: Service, caller: Caller, set_id: str, bundle: Bundle) -> Subject:
+    """A stored set or a reference, ready for `Queries.neighbors` and other analyses."""
+    found = get_set(service, caller, set_id, bundle)
+    if found.collection_id == REFERENCE_COLLECTION:
+        return Subject(found.name, reference_fingerprint(bundle, set_id), set_id)
+    if found.error is not None:
+        raise ConflictError("not_embedded", f"This set could not be embedded: {found.error.message}")
+    if found.status == "pending":
+        raise ConflictError("not_ready", f"This set is still being embedded. Wait for job {found.job_id}.")
+    stored = (
+        select(Embedding.fingerprint).filter_by(bundle=bundle.version).join(StoredSet).filter_by(id=set_id)
+    )
+    with service.database.read() as session:
+        data = session.scalar(stored)
+    if data is None:
+        raise _not_found(set_id)
+    return Subject(found.name, Fingerprint.from_bytes(data), set_id)
+
+
+def download(service: Service, caller: Caller, set_id: str) -> tuple[RegionSetRecord, bytes]:
+    """The very bytes that were uploaded."""
+    found = get_set(service, caller, set_id)
+    if found.sha256 is None:
+        message = "The atlas holds no original peak files. Fetch this one by its accession."
+        raise NotFoundError("no_original", message)
+    return found, service.files.get(original(found.sha256))
+
+
+def list_sets(service: Service, caller: Caller, listing: SetListing) -> Page[RegionSetRecord]:
+    """Stored sets, oldest first; before them the references, if `reference` is among the collections."""
+    bundle = service.bundle()
+    references = _listed_references(bundle, listing)
+    with service.database.read() as session:
+        ids = [one.id for one in collections.chosen(session, caller, listing.collection)]
+        query = described(bundle.version).where(StoredSet.collection_id.in_(ids), *_conditions(listing))
+        rows, total = paging.fetch(session, query, StoredSet, listing)
+    entries = [((0.0, one.id), one) for one in references if (0.0, one.id) > paging.start(listing)]
+    entries += [((row[0].created_at, row[0].id), record(row)) for row in rows]
+    return paging.page(entries, len(references) + total, listing)
+
+
+def _words(listing: SetListing) -> list[str]:
+    return [label_key(word) for word in (listing.q or "").split()]
+
+
+def _conditions(listing: SetListing) -> list[ColumnElement[bool]]:
+    conditions = labelling.passing(listing.filters)
+    conditions += [StoredSet.search_text.contains(word, autoescape=True) for word in _words(listing)]
+    exact = ((STATUS, listing.status), (StoredSet.sha256, listing.sha256))
+    return conditions + [column == value for column, value in exact if value is not None]
+
+
+def _listed_references(bundle: Bundle, listing: SetListing) -> list[RegionSetRecord]:
+    if (
+        not any(map(is_reference, listing.collection))
+        or listing.sha256
+        or listing.status not in (None, "ready")
+    ):
+        return []
+    filters, words = listing.filters, _words(listing)
+    return [
+        _reference_record(one)
+        for one in sorted(bundle.atlas.references, key=lambda one: one.id)
+        if passes(one.labels, filters)
+        and all(
+            word in labelling.search_text(f"{one.name} {one.accession or ''}", one.labels) for word in words
+        )
+    ]
+
+
+def update_set(service: Service, caller: Caller, set_id: str, changes: SetChanges) -> RegionSetRecord:
+    _refuse_reference(service, caller, set_id)
+    with service.database.write() as write:
+        stored = _writable_set(write, caller, set_id)
+        if changes.name not in (None, stored.name):
+            twin = {"collection_id": stored.collection_id, "sha256": stored.sha256, "name": changes.name}
+            if write.scalar(select(StoredSet.pk).filter_by(**twin)):
+                raise ConflictError("region_set_exists", "The collection already has this file by that name.")
+        stored.name = changes.name or stored.name
+        labelling.set_labels(write, stored, merged_labels(stored.labels, changes.labels.items()))
+        write.note_change(stored)
+    return get_set(service, caller, set_id)
+
+
+def delete_set(service: Service, caller: Caller, set_id: str) -> None:
+    _refuse_reference(service, caller, set_id)
+    with service.database.write() as write:
+        stored = _writable_set(write, caller, set_id)
+        write.note_change(stored)
+        heads.forget_deleted_set(write, stored.collection_id)
+        purges = purging.queue_purges(write, [stored.sha256])
+        write.execute(delete(StoredSet).filter_by(pk=stored.pk))
+    purging.start(service, purges)
+
+
+def _refuse_reference(service: Service, caller: Caller, set_id: str) -> None:
+    if get_set(service, caller, set_id).collection_id == REFERENCE_COLLECTION:
+        raise collections.read_only_atlas()
+
+
+def _writable_set(session: Session, caller: Caller, set_id: str) -> StoredSet:
+    query = select(StoredSet, Collection).join(Collection).where(StoredSet.id == set_id, caller.readable)
+    row = session.execute(query).first()
+    if row is None:
+        raise _not_found(set_id)
+    collections.writable(caller, row[1])
+    return row[0]

@@ -1,0 +1,95 @@
+"""Taking a file in. The file, its record and its job are all durable before the caller hears of them."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from sqlalchemy import delete, select
+
+from peakmatch.errors import InputError
+from peakmatch.service import bundles, collections, jobs, region_sets
+from peakmatch.service.access import LOCAL, Caller
+from peakmatch.service.core import Service, active_version
+from peakmatch.service.embedding import queue_embedding
+from peakmatch.service.options import NewCollection, UploadOptions, merged_labels
+from peakmatch.service.queries import UNNAMED
+from peakmatch.service.records import UploadReceipt
+from peakmatch.settings import Settings
+from peakmatch.store.database import Write
+from peakmatch.store.files import original
+from peakmatch.store.labelling import set_labels
+from peakmatch.store.tables import Embedding, Job, StoredSet
+
+
+def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions) -> UploadReceipt:
+    """Store a file and queue its job. The same bytes, name and collection again are the same set."""
+    labels, sha256 = options.labels, hashlib.sha256(data).hexdigest()
+    if not data:
+        raise InputError("empty_file", "The file is empty.")
+    with service.database.read() as session:  # refuse before anything is written
+        collections.destination(session, caller, options.collection)
+    service.files.put(original(sha256), data)
+    with service.database.write() as write:
+        collection = collections.destination(write, caller, options.collection)
+        collection = collection or collections.add_collection(
+            write, caller, NewCollection(name=options.collection)
+        )
+        identity = {"collection_id": collection.id, "sha256": sha256, "name": options.name or UNNAMED}
+        known = write.scalar(select(StoredSet).filter_by(**identity))
+        stored = known or StoredSet(**identity, size=len(data), genome=options.genome, strict=options.strict)
+        if known is None:
+            set_labels(write, stored, labels)
+        elif (merged := merged_labels(known.labels, labels.items())) != known.labels:
+            set_labels(write, known, merged)
+            write.note_change(known)
+        if known is None or _must_read_again(write, known, options):
+            _queue(write, stored, options)
+        described = region_sets.described(active_version(write.state)).where(StoredSet.pk == stored.pk)
+        record = region_sets.record(write.execute(described).one())
+    # Deleting another set with these bytes may have taken the file away before our row was committed.
+    service.files.put(original(sha256), data)
+    service.work_is_due.set()
+    return UploadReceipt(**dict(record), duplicate=known is not None)
+
+
+def _must_read_again(write: Write, stored: StoredSet, options: UploadOptions) -> bool:
+    embedding = write.get_one(Embedding, (stored.pk, write.state.active_bundle))
+    job = write.get_one(Job, embedding.job_id)
+    return (
+        job.status == "failed"
+        or options.genome not in (None, job.params["genome"])
+        or options.strict > job.params["strict"]
+        or (job.status in jobs.UNFINISHED and options.strict < job.params["strict"])
+    )
+
+
+def _queue(write: Write, stored: StoredSet, options: UploadOptions) -> None:
+    live = {active_version(write.state), write.state.next_bundle or active_version(write.state)}
+    embedded = write.scalar(
+        select(Embedding.input).filter_by(set_pk=stored.pk, bundle=write.state.active_bundle)
+    )
+    reading = {"genome": options.genome or (stored.genome if embedded else None), "strict": options.strict}
+    write.execute(delete(Embedding).where(Embedding.set_pk == stored.pk, Embedding.bundle.not_in(live)))
+    for bundle in live:
+        queue_embedding(write, stored, bundle, reading)
+
+
+def add(service: Service, caller: Caller, data: bytes, options: UploadOptions) -> UploadReceipt:
+    """Upload, and wait until the set is searchable. A file that is refused raises its job's error."""
+    receipt = upload(service, caller, data, options)
+    if failure := jobs.wait_for(service, caller, receipt.job_id).error:
+        raise InputError(failure.code, failure.message)
+    return UploadReceipt(
+        **dict(region_sets.get_set(service, caller, receipt.id)), duplicate=receipt.duplicate
+    )
+
+
+@contextmanager
+def adding(settings: Settings | None = None) -> Iterator[Callable[[bytes, UploadOptions], UploadReceipt]]:
+    """`add` as the local user, with or without a server beside it. Threads may share the function."""
+    with Service(settings) as service:
+        bundles.offer_configured_bundle(service)
+        if service.settings.broker_url is None:  # there may be nobody else to do it
+            bundles.finish_switch(service)
+        yield partial(add, service, LOCAL)

@@ -1,0 +1,61 @@
+"""The `PEAKMATCH_*` environment variables. docs/deployment.md describes each."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from peakmatch.errors import InputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PEAKMATCH_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Path("~/.peakmatch")
+    bundle: Path | None = None
+    database_url: str | None = None
+    broker_url: str | None = None
+    storage_url: str | None = None
+    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    rate_limit: str = "12000/minute"
+    max_upload_bytes: int | None = Field(default=None, gt=0)
+    lease_seconds: float = Field(default=12, gt=0)
+
+    @classmethod
+    def load(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            first = error.errors()[0]
+            variable = f"PEAKMATCH_{str(first['loc'][0]).upper()}"
+            raise InputError("bad_setting", f"{variable}: {first['msg']}.") from None
+
+    @field_validator("home", "bundle")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _origins(cls, value: Any) -> list[str]:
+        listed = value.replace(",", " ").split() if isinstance(value, str) else value
+        if any("://" not in origin or "*" in origin for origin in listed):
+            raise ValueError("name each origin in full, such as https://jbrowse.example.org")
+        return [origin.rstrip("/").lower() for origin in listed]
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.sqlite_file}"
+
+    @property
+    def sqlite_file(self) -> Path:
+        return self.home / "peakmatch.db"
+
+    @property
+    def storage(self) -> str:
+        return self.storage_url or str(self.home / "storage")
+
+    @property
+    def has_store(self) -> bool:
+        return self.database_url is not None or self.sqlite_file.exists()

@@ -1,0 +1,127 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import logging
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Engine, create_engine, event, exc, inspect, make_url, text, update
+from sqlalchemy.orm import Session
+
+from peakmatch.errors import InputError, PeakmatchError
+from peakmatch.store.errors import UnavailableError, disk_full
+from peakmatch.store.tables import SCHEMA_REVISION, Change, Collection, State, StoredSet
+
+log = logging.getLogger(__name__)
+
+POSTGRES_DISK_FULL = "53100"
+
+
+class Write(Session):
+    """A transaction that holds the store's one write lock, and so owns `state.revision`."""
+
+    state: State
+
+    def note_change(self, stored: StoredSet) -> None:
+        self.add(Change(collection_id=stored.collection_id, revision=self.state.revision, set_pk=stored.pk))
+        changed = update(Collection).filter_by(id=stored.collection_id)
+        self.execute(changed.values(revision=self.state.revision))
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = _engine(url)
+        weakref.finalize(self, self.engine.dispose)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        # Threads queue here, because SQLite makes a waiting writer sleep and poll.
+        self._turn = threading.Lock()
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with translated(), Session(self.engine) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Write]:
+        """Commit on leaving. Writers take turns across all processes, so compute before entering."""
+        with translated(), self._turn, Write(self.engine, expire_on_commit=False) as write, write.begin():
+            if not self.is_sqlite:  # a writer whose host vanishes must not keep the lock
+                write.execute(text("SET LOCAL idle_in_transaction_session_timeout = '30s'"))
+            locking = update(State).values(revision=State.revision + 1).returning(State)
+            write.state = write.scalars(locking).one()
+            yield write
+
+    def schema_revision(self) -> str | None:
+        with translated(), self.engine.connect() as connection:
+            if not inspect(connection).has_table("alembic_version"):
+                return None
+            return connection.scalar(text("SELECT version_num FROM alembic_version"))
+
+    def prepare(self) -> None:
+        """Create the tables. A shared database is upgraded only on request: others may be using it."""
+        found = self.schema_revision()
+        if found == SCHEMA_REVISION:
+            return
+        if found is not None and not self.is_sqlite:
+            raise PeakmatchError(
+                "wrong_schema",
+                f"The database has schema {found} and this release needs {SCHEMA_REVISION}. "
+                "Run `peakmatch migrate` from the newer release.",
+            )
+        self.migrate()
+
+    def migrate(self) -> None:
+        from alembic import command, config, util
+
+        setup = config.Config()
+        setup.set_main_option("script_location", "peakmatch_migrations:")
+        with translated(), self.engine.begin() as connection:
+            # Processes that start together migrate one after the other.
+            lock = "BEGIN IMMEDIATE" if self.is_sqlite else "SELECT pg_advisory_xact_lock(20211008)"
+            connection.exec_driver_sql(lock)
+            setup.attributes["connection"] = connection
+            try:
+                command.upgrade(setup, "head")
+            except util.CommandError as error:
+                message = f"A newer peakmatch wrote this database; upgrade this one. ({error})"
+                raise PeakmatchError("wrong_schema", message) from error
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    except (exc.DBAPIError, exc.TimeoutError) as error:
+        outage = isinstance(error, exc.OperationalError | exc.TimeoutError)
+        if not outage and not getattr(error, "connection_invalidated", False):
+            raise
+        cause = getattr(error, "orig", error)
+        log.warning("The database failed: %s", cause)
+        codes = getattr(cause, "sqlite_errorcode", None), getattr(cause, "sqlstate", None)
+        if sqlite3.SQLITE_FULL in codes or POSTGRES_DISK_FULL in codes:
+            raise disk_full() from error
+        message = "The database cannot be reached or written. Try again shortly."
+        raise UnavailableError("database_unavailable", message) from error
+
+
+def _engine(address: str) -> Engine:
+    if address.startswith(("postgres://", "postgresql://", "postgresql+psycopg://")):
+        url = make_url(address).set(drivername="postgresql+psycopg")
+        patience = {"connect_timeout": 5, "tcp_user_timeout": 20_000}
+        return create_engine(url, pool_pre_ping=True, pool_size=10, connect_args=patience)
+    if not address.startswith("sqlite:///"):
+        raise InputError("bad_setting", "PEAKMATCH_DATABASE_URL must start with postgresql:// or sqlite:///.")
+    file = Path(address.removeprefix("sqlite:///"))
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    engine = create_engine(make_url("sqlite://").set(database=str(file)), connect_args={"timeout": 30})
+    event.listen(engine, "connect", _set_pragmas)
+    return engine
+
+
+def _set_pragmas(connection: sqlite3.Connection, _: Any) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
