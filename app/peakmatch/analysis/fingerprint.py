@@ -15,6 +15,7 @@ from peakmatch.models.universe import Profile, count
 from peakmatch.regions.peaks import Peaks
 from peakmatch.regions.placement import Placement, place
 from peakmatch.regions.reading import read_peaks
+from peakmatch.regions.region_set import RegionSet
 
 MIN_PEAKS = 500
 MIN_MODEL_REGIONS = 300
@@ -90,6 +91,11 @@ def fingerprint_peaks(
         )
     vectors = {name: model.embed(placement.regions) for name, model in bundle.models.items()}
     return Fingerprint(_report(peaks, placement, genome, doubts), vectors, profile, figures, doubts)
+
+
+def fingerprint_regions(bundle: Bundle, regions: RegionSet, *, declared: bool = True) -> Fingerprint:
+    """What a file of these regions would give, with its assembly declared or left to be inferred."""
+    return fingerprint_peaks(bundle, regions.to_peaks(), genome=regions.assembly.name if declared else None)
 
 
 def reference_fingerprint(bundle: Bundle, reference_id: str) -> Fingerprint:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.regions.assembly import Assembly
+from peakmatch.regions.peaks import Peaks
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,12 @@ class RegionSet:
         first = np.flatnonzero(np.r_[True, apart])
         signal = None if self.signal is None else np.maximum.reduceat(self.signal, first)
         return replace(self, start=self.start[first], end=np.maximum.reduceat(self.end, first), signal=signal)
+
+    def to_peaks(self) -> Peaks:
+        """The rows that reading this set from a file would give."""
+        chrom = self.assembly.chromosome_of(self.start)
+        origin, names = self.assembly.offsets[chrom], tuple(self.assembly.lengths)
+        return Peaks(names, chrom.astype(np.int32), self.start - origin, self.end - origin, self.signal)
 
     def to_bed(self) -> bytes:
         """BED3 text, or narrowPeak where there is a signal."""
