@@ -72,7 +72,7 @@ def _commonest(table: Table, column: str) -> dict[str, str]:
         return {}
     spellings = defaultdict(list)
     for value, _ in Counter(row.cells[column] for row in table.rows if column in row.cells).most_common():
-        spellings[label_key(unicodedata.normalize("NFC", value)), *_NUMBERS.findall(value)].append(value)
+        spellings[label_key(unicodedata.normalize("NFKC", value)), *_NUMBERS.findall(value)].append(value)
     return {value: values[0] for values in spellings.values() for value in values}
 
 

@@ -30,6 +30,7 @@ def _lines(data: bytes, order: str) -> Iterator[bytes]:
     names_at, data_at, index_at, packed = struct.unpack_from(order + "8xQQQ20xI", data)
     names = _chromosomes(data, order, names_at)
     (left,) = struct.unpack_from(order + "Q", data, data_at)
+    limits.check_rows(left)
     body = data[data_at + 8 : names_at if data_at < names_at < index_at else index_at]
     zlib_stream = partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_ZLIB)
     position = struct.Struct(order + "III").unpack
@@ -39,10 +40,13 @@ def _lines(data: bytes, order: str) -> Iterator[bytes]:
         records = _RECORD.findall(rest, 0, rest.rfind(b"\0") + 1)
         rest = rest[sum(13 + len(tail) for _, tail in records) :]
         left -= len(records)
-        if len(rest) > limits.MAX_LINE_BYTES:
-            raise ValueError("endless record")
-        rows = ((position(head), tail) for head, tail in records)
-        yield from slices(b"".join(b"%b\t%d\t%d\t%b\n" % (names[at[0]], *at[1:], tail) for at, tail in rows))
+        if left < 0 or len(rest) > limits.MAX_LINE_BYTES:
+            raise ValueError("endless records")
+        lines = []
+        for head, tail in records:
+            chrom, start, end = position(head)
+            lines.append(b"%b\t%d\t%d\t%b\n" % (names[chrom], start, end, tail))
+        yield from slices(b"".join(lines))
     if left or rest:
         raise ValueError("records missing")
 

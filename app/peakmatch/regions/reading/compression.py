@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 
 from peakmatch.errors import InputError
 from peakmatch.regions.reading import limits
@@ -63,14 +63,14 @@ def _gzip(data: bytes) -> Iterator[bytes]:
     try:
         with igzip.IGzipFile(fileobj=io.BytesIO(data)) as file:
             yield from iter(partial(file.read, PIECE_BYTES), b"")
-    except (EOFError, OSError, isal_zlib.error) as error:
+    except (EOFError, OSError, igzip_lib.IsalError) as error:  # type: ignore[misc]  # isal's stubs
         raise damaged("gzip", truncated=isinstance(error, EOFError)) from None
     # bgzip closes with an empty member: the only sign of a file that was cut between two members.
     if data[3] & 4 and data[12:14] == b"BC" and not data.endswith(bytes(4)):
         raise damaged("bgzip", truncated=True)
 
 
-def streams(data: bytes, kind: str, new: Callable[[], Any], failure: type[Exception]) -> Iterator[bytes]:
+def streams(data: bytes, kind: str, new: Callable[[], Any], failure: Any) -> Iterator[bytes]:
     """Inflate streams that follow one another.
 
     `bz2.open` and `lzma.open` would take a damaged later stream for the end of the file.

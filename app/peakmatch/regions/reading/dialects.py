@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from peakmatch.regions.reading.fields import is_locus, is_missing, is_number
+from peakmatch.regions.reading.fields import Places, is_locus, is_missing, is_number
 
 Column = Sequence[str]
 
@@ -19,9 +19,11 @@ _SIGNAL_NAMES = [
 ]
 _SCORE_NAME = re.compile("score|peakscore|value|height|pileup|tags|counts?|coverage|intensity")
 _is_unnamed = re.compile(r"(?:v|x|col|column|field|unnamed)?\d*").fullmatch
+# pyranges gives narrowPeak's columns the names of BED's.
+_fits_signal = re.compile("thickstart|f[ce]|fold.*|.*(?:signal|enrich).*").fullmatch
 _is_strand = re.compile(r"[-+.*]?|NA").fullmatch
 _is_colour = re.compile(r"\d+,\d+,\d+").fullmatch
-_is_position = re.compile(r"\d{1,15}").fullmatch
+_is_position = re.compile(r"[0-9]{1,15}").fullmatch
 
 
 class Dialect(NamedTuple):
@@ -30,7 +32,7 @@ class Dialect(NamedTuple):
     base: int = 0
 
 
-def identify(table: list[Column], names: Sequence[str], places: tuple[int, int, int]) -> Dialect:
+def identify(table: list[Column], names: Sequence[str], places: Places) -> Dialect:
     """Judge sampled columns, with a name for each ("" without a header)."""
     chrom, start, end = places
     after = range(end + 1, len(table))
@@ -43,17 +45,23 @@ def identify(table: list[Column], names: Sequence[str], places: tuple[int, int, 
         offset = 1
     elif name == "MACS xls":
         offset = {6: 3, 7: 4}.get(len(after), -1)  # broad peaks have no summit
+    elif shape == "bedGraph" and _excess(table[start], table[end], table[after[0]]) == 0:
+        shape, offset = "BED", -1  # the fourth column is the length
     elif (chrom + 1, chrom + 2) != (start, end):
         shape, offset = "loci" if chrom == start else "table", -1
     placed = after[offset] if 0 <= offset < len(after) else -1
-    if signal < 0 and placed >= 0 and (shape.endswith("Peak") or _is_unnamed(names[placed])):
+    if (
+        signal < 0
+        and placed >= 0
+        and (_is_unnamed(names[placed]) or (shape.endswith("Peak") and _fits_signal(names[placed])))
+    ):
         signal = placed
     if signal < 0:
         signal = next((at for at, n in enumerate(names) if _SCORE_NAME.fullmatch(n)), -1)
     return Dialect(name or shape, signal if signal >= 0 and _is_numeric(table[signal]) else -1, base)
 
 
-def _origin(table: list[Column], names: Sequence[str], places: tuple[int, int, int]) -> tuple[str, int]:
+def _origin(table: list[Column], names: Sequence[str], places: Places) -> tuple[str, int]:
     """The name of a program that counts from 1, if one wrote this, and the number of a first base."""
     chrom, start, end = places
     lengths = next((at for at, name in enumerate(names) if name in ("width", "length")), end + 1)
@@ -64,15 +72,21 @@ def _origin(table: list[Column], names: Sequence[str], places: tuple[int, int, i
         return "MACS xls", 1
     if names[chrom].startswith("seqname"):
         return "GRanges" if "width" in names else "table", 1
-    if excess == 1:
-        is_macs = len(table) - end in (7, 8) and all(map(is_number, table[end + 2]))
-        return "MACS xls" if is_macs else "GRanges", 1
-    stranded = end + 1 < len(table) and _most(re.compile("[-+.]").fullmatch, table[end + 1])
-    if places == (1, 2, 3) and (names[0].startswith(("peakid", "geneid")) or not any(names)):
-        has_ids = bool(names[0]) or not all(map(_is_position, table[0]))
-        if has_ids and (stranded or "cmd" in names[0]):
-            return "HOMER", 1
-    return "", 0
+    following = table[end + 1 :]
+    if excess == 1 and len(following) in (6, 7) and all(map(is_number, following[1])):
+        return "MACS xls", 1
+    if excess == 1 and (names[lengths] or (len(following) > 1 and _most(_is_strand, following[1]))):
+        return "GRanges" if lengths == end + 1 else "table", 1
+    return ("HOMER", 1) if places == (1, 2, 3) and _is_homer(table, names) else ("", 0)
+
+
+def _is_homer(table: list[Column], names: Sequence[str]) -> bool:
+    """An id, the interval and a strand. featureCounts' SAF is the same."""
+    if len(table) < 5:
+        return False
+    if any(names):
+        return names[4] == "strand" and (names[0].startswith(("peakid", "geneid")) or "cmd" in names[0])
+    return all(table[0]) and not all(map(_is_position, table[0])) and set(table[4]) <= {"+", "-"}
 
 
 def _excess(starts: Column, ends: Column, lengths: Column) -> int | None:

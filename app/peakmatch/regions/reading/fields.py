@@ -3,19 +3,24 @@
 import re
 from typing import NamedTuple
 
-FILLER = r"[ \t,;|\"\x1a]*+(?:#[^\r\n]*|(?i:track|browser)(?:[ \t][^\r\n]*)?)?"
-"""A line that is neither a row nor a mistake: blank, empty cells, a comment or a browser's instruction."""
+FILLER = r"[ \t,;|\"\x1a]*+(?:#[^\r\n]*|```\w*|(?i:track|browser)(?:[ \t][^\r\n]*)?)?"
+"""A line that is neither a row nor a mistake: empty cells, a comment, a code fence or a track line."""
 is_filler = re.compile(FILLER).fullmatch
 is_number = re.compile(r"[-+]?(?:\d++(?:[,.' ]\d++)*+\.?|[.,]\d++)(?:[eE][-+]?\d+)?", re.ASCII).fullmatch
-is_locus = re.compile(r"[^\s,;]+[:_-] ?\d[\d,.e+]*+ ?[-_:] ?\d[\d,.e+]*+").fullmatch
+_POSITION = r"(?:\d{1,3}(?:[,.]\d{3})+|\d++(?:\.\d+)?(?:[eE]\+\d+)?)"
+is_locus = re.compile(rf"[^\s,;]+[:_-] ?{_POSITION} ?[-_:] ?{_POSITION}", re.ASCII).fullmatch
 is_chromosome = re.compile(
     r"(?:chr)?(?:[1-9]\d?[ablr]?|[xymwz]|mt|[ivx]{1,5})|chr(?:\w{1,2}_|un)\S*|(?:n[ctw]_|gl|ki)\d+\.\d+", re.I
 ).fullmatch
 is_missing = re.compile(r"\D*").fullmatch
 
+Places = tuple[int, int, int]
+"""The columns of chromosome, start and end."""
+
 SEPARATORS = "\t,;| "
 _WRAPPING = " \t\"'"
 _LONGEST_FIELD = 300
+_MOST_NAMES = 100
 _FIELD = {
     **{mark: re.compile(rf'(?:^|(?<=[{mark}]))(?:"[^"]*"?|[^"{mark}])*+') for mark in ",;|"},
     " ": re.compile(r'(?:"[^"]*"?|[^" \t])++'),
@@ -28,19 +33,18 @@ _ROLES = [
     *(
         (
             re.compile(rf"(?:chr|chrom|peak|region)?{edge}"),
-            re.compile(rf"{edge}.*|(?!thick|block|tx|cds|gene).*{edge}|{word}"),
+            re.compile(rf"{edge}.*|(?!thick|block|tx|cds|gene).*{edge}"),
         )
-        for edge, word in ((_START, "from"), (_END, "to"))
+        for edge in (_START, _END)
     ),
 ]
-_may_be_header = re.compile("start|begin|from", re.I).search
+_may_be_header = re.compile(_START, re.I).search
 
 
 class Header(NamedTuple):
     names: tuple[str, ...]
     """In lower case, with only letters and digits."""
-    places: tuple[int, int, int]
-    """The columns of chromosome, start and end."""
+    places: Places
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -53,7 +57,8 @@ def split(line: str, separator: str) -> list[str]:
 
 
 def column_names(line: str, separator: str) -> tuple[str, ...]:
-    return tuple(re.sub(r"[\W_]", "", field.lower()) for field in split(line.lstrip("# "), separator))
+    names = split(line.lstrip("# "), separator)[:_MOST_NAMES]
+    return tuple(re.sub(r"[\W_]", "", name.lower()) for name in names)
 
 
 def parse_header(line: str) -> Header | None:
@@ -69,6 +74,12 @@ def parse_header(line: str) -> Header | None:
         if len({chrom, start, end, -1}) == 4:
             return Header(names, (chrom, start, end))
     return None
+
+
+def locus_chromosome(field: str) -> str:
+    """The text before a locus's first mark, if it names a chromosome."""
+    name = re.split("[:_-]", field, maxsplit=1)[0]
+    return name if is_chromosome(name) else ""
 
 
 def quoted(line: str) -> str:

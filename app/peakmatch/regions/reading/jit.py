@@ -1,14 +1,12 @@
 """Compiling with numba, wherever the package is installed."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import njit
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, release the GIL, and keep the machine code for later runs."""
     try:
         return njit(cache=True, nogil=True, error_model="numpy")(function)

@@ -8,14 +8,13 @@ from itertools import islice
 
 from peakmatch.errors import InputError
 from peakmatch.regions.reading import dialects, fields, notation
-from peakmatch.regions.reading.fields import Header, is_chromosome, is_filler, is_locus, is_number
+from peakmatch.regions.reading.fields import Header, Places, is_chromosome, is_filler, is_locus, is_number
 from peakmatch.regions.reading.foreign import refuse_foreign_rows
 from peakmatch.regions.reading.scanner import Columns
 
-Places = tuple[int, int, int]
 Row = list[str]
 
-MOST_TITLES = 20
+_MOST_TITLES = 20
 _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n|\r|\n)")
 _SAMPLE_LINES = 12
 _SNIFFED_BYTES = 1 << 13
@@ -81,15 +80,16 @@ def decode(line: bytes) -> str:
 
 def _top_lines(block: bytes) -> tuple[list[str], list[_Line]]:
     """The last comments above the table, and its first lines, to a little past its titles."""
-    comments, top, numeric = [], [], 0
+    comments: list[str] = []
+    top, numeric = [], 0
     for number, match in enumerate(_LINE.finditer(block), 1):
         text = decode(match[1])
         if not is_filler(text):
             top.append(_Line(number, match.end(), text))
             numeric += bool(re.search(r"\d\W+\d", text))
-            if numeric == _SAMPLE_LINES or len(top) == MOST_TITLES + _SAMPLE_LINES:
+            if numeric == _SAMPLE_LINES or len(top) == _MOST_TITLES + _SAMPLE_LINES:
                 break
-        elif "#" in text and not numeric:
+        elif "#" in text:
             comments = [*comments[-2:], text]
     return comments, top
 
@@ -111,57 +111,58 @@ def _best_reading(sample: list[str], header: Header | None) -> tuple[str, Places
         if separator != "\t" and not any(separator in line or "\t" in line for line in sample):
             continue
         table = [fields.split(line, separator) for line in sample]
-        for places in _candidates(table, header):
-            rows = [row for row in table if _is_row(row, places)]
-            if len(rows) > len(best[2]):
-                best = separator, places, rows
-            if 2 * len(rows) > len(sample) and (separator != "\t" or len(rows) > 0.7 * len(sample)):
-                return best
+        places, rows = max(_candidates(table, header), key=_chromosomes, default=(best[1], []))
+        if len(rows) > len(best[2]):
+            best = separator, places, rows
+        if len(rows) > 0.9 * len(sample):
+            break
     return best
 
 
-def _candidates(table: list[Row], header: Header | None) -> Iterator[Places]:
-    """Columns to try, the likeliest first. A header that fits the rows at all is the only one."""
+def _candidates(table: list[Row], header: Header | None) -> Iterator[tuple[Places, list[Row]]]:
+    """Columns that some rows fit, the likeliest first, with those rows."""
+    options = []
     if header:
         chrom, start, end = header.places
-        shifted = (chrom + 1, start + 1, end + 1)  # R writes no heading above its row names
-        rows = [row for row in table if _is_row(row, shifted) and len(row) == len(header.names) + 1]
-        named = [row for row in table if _is_row(row, header.places)]
-        if rows and _chromosomes(rows, chrom + 1) >= _chromosomes(named, chrom):
-            yield shifted
-            return
-        if named:
-            yield header.places
-            return
+        if 2 * sum(len(row) == len(header.names) + 1 for row in table) >= len(table):
+            options.append((chrom + 1, start + 1, end + 1))  # R writes no heading above its row names
+        options.append(header.places)
     if votes := Counter(filter(None, map(_locate, table))):
         places = votes.most_common(1)[0][0]
-        yield _past_row_names([row for row in table if _is_row(row, places)], places)
+        options.append((1, 2, 3) if places == (0, 1, 2) and _has_row_names(table) else places)
+    for places in dict.fromkeys(options):
+        if rows := [row for row in table if _is_row(row, places)]:
+            yield places, rows
 
 
-def _chromosomes(rows: list[Row], column: int) -> int:
+def _chromosomes(candidate: tuple[Places, list[Row]]) -> int:
+    """A title that merely mentions a chromosome, a start and an end loses to the data by this count."""
+    (column, _, _), rows = candidate
     return sum(bool(is_chromosome(row[column])) for row in rows)
 
 
 def _locate(row: Row) -> Places | None:
     """A name and two numbers side by side, after at most an id or row name; or else a locus."""
-    for at in (0, 1):
-        if _is_row(row, (at, at + 1, at + 2)) and not is_locus(row[at]):
-            return at, at + 1, at + 2
-    for at in range(2, len(row) - 2):
-        if row[at][:3].lower() == "chr" and _is_row(row, (at, at + 1, at + 2)):
+    if row and is_locus(row[0]) and (name := fields.locus_chromosome(row[0])) and row[1:2] != [name]:
+        return 0, 0, 0
+    for at in range(len(row) - 2):
+        if (at < 2 or row[at][:3].lower() == "chr") and _is_row(row, (at, at + 1, at + 2)):
             return at, at + 1, at + 2
     return next(((at, at, at) for at, field in enumerate(row[:2]) if is_locus(field)), None)
 
 
-def _past_row_names(rows: list[Row], places: Places) -> Places:
+def _has_row_names(table: list[Row]) -> bool:
     """In `7 1 100 200`, 7 is a row's name if it never repeats and a chromosome and an interval follow."""
-    ids = {row[0] for row in rows}
-    if places != (0, 1, 2) or len(ids) < len(rows) or any(name[:3].lower() == "chr" for name in ids):
-        return places
-    follows = all(
-        len(row) > 3 and is_chromosome(row[1]) and row[2].isdigit() and row[3].isdigit() for row in rows[1:]
-    )
-    return (1, 2, 3) if follows and len(rows) > 1 else places
+    if any(row[0][:3].lower() == "chr" and _is_row(row, (0, 1, 2)) for row in table if row):
+        return False
+    rows = [row for row in table if _is_row(row, (0, 1, 2)) and not _is_numbering(row)]
+    fitting = {
+        row[0]
+        for row in rows
+        if len(row) > 3 and is_chromosome(row[1]) and row[2].isdecimal() and row[3].isdecimal()
+        if int(row[2]) < int(row[3])
+    }
+    return len(fitting) > max(1, 0.8 * len(rows))
 
 
 def _is_row(row: Row, places: Places) -> bool:
@@ -183,29 +184,29 @@ def _is_numbering(row: Row) -> bool:
 
 def _titles(top: list[_Line], separator: str, places: Places) -> list[_Line]:
     """The lines above the first that is a row, or a failed attempt at one."""
-    chrom, start, end = places
-    for count, line in enumerate(top[:MOST_TITLES]):
+    for count, line in enumerate(top[:_MOST_TITLES]):
         row = fields.split(line.text, separator)
-        padded = row + [""] * max(places)
-        attempted = is_chromosome(padded[chrom].partition(":")[0]) or (
-            is_number(padded[start]) and is_number(padded[end])
-        )
-        by_hand = separator == "\t" and _is_row(fields.split(line.text, " "), places)
-        if (attempted or by_hand or _is_row(row, places)) and not _is_numbering(row):
+        by_hand = separator == "\t" and len(row) == 1 and _is_row(fields.split(line.text, " "), places)
+        if (by_hand or _attempts_row(row, places)) and not _is_numbering(row):
             return top[:count]
     return []
 
 
-def _names(
-    header: Header | None, titles: list[_Line], separator: str, places: Places, width: int
-) -> list[str]:
+def _attempts_row(row: Row, places: Places) -> bool:
+    name, start, end = (row[at] if at < len(row) else "" for at in places)
+    if places[0] == places[1]:
+        return bool(is_locus(name) or (len(name) > 1 and fields.locus_chromosome(name)))
+    return bool(is_chromosome(name) or (start and end and (is_number(start) or is_number(end))))
+
+
+def _names(header: Header | None, titles: list[_Line], separator: str, places: Places, width: int) -> Row:
     """A name for each column: "" where there is none."""
     names: tuple[str, ...] = ()
     if header:
         shift = places[0] - header.places[0]
         if shift in (0, 1) and places == tuple(at + shift for at in header.places):
             names = ("",) * shift + header.names
-    elif titles:
+    elif titles and separator != " ":
         names = fields.column_names(titles[-1].text, separator)
         is_header = len(names) in (width, width - 1) and sum(map(bool, names)) > 1
         names = ("",) * (width - len(names)) + names if is_header else ()
@@ -228,17 +229,18 @@ def _refuse_split_thousands(rows: list[Row], separator: str, places: Places) -> 
         if 2 * len(split) > len(rows):
             raise InputError(
                 "ambiguous_number",
-                f"In {fields.quoted(separator.join(split[0]))}, one mark separates both columns and thousands. "
+                f"In {fields.quoted(separator.join(split[0]))}, one mark separates columns and thousands. "
                 "Save the file with no thousands separators.",
             )
 
 
 def _unrecognised(top: list[_Line], header: Header | None) -> InputError:
     others = [line for line in top if not fields.parse_header(line.text)]
-    if not others or (header and len(top) <= MOST_TITLES and top[-1] not in others):
+    if not others or (header and len(top) <= _MOST_TITLES and top[-1] not in others):
         return no_rows()
+    first = others[0]
     return InputError(
         "unknown_layout",
-        f"No chromosome, start and end were found: line {others[0].number} is {fields.quoted(others[0].text)}. "
+        f"No chromosome, start and end were found: line {first.number} is {fields.quoted(first.text)}. "
         "Put them in the first three columns, as in BED, or name them chrom, start and end in a header.",
     )

@@ -13,12 +13,17 @@ MAX_NAMES = 100_000
 # No real file comes near these. They make the refusal of a compression bomb quick.
 MAX_INFLATION = 200
 MAX_STREAMS = 200_000
-MAX_PREAMBLE_BYTES = 8 << 20
+MAX_PREAMBLE_BYTES = 2 << 20
 MAX_OTHER_LINES = 2_000_000
 
 
 def over_limit(code: str, excess: str) -> LimitError:
     return LimitError(code, f"The file {excess}. Check that it holds called peaks, not reads or coverage.")
+
+
+def check_rows(count: int) -> None:
+    if count > MAX_ROWS:
+        raise over_limit("too_many_rows", f"has more than the limit of {MAX_ROWS:,} rows")
 
 
 def check_sent_size(size: int) -> None:

@@ -1,5 +1,8 @@
 """The rows of a file as they are scanned, block by block, and the account of lines that were not rows."""
 
+import random
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +14,9 @@ from peakmatch.regions.reading.scanner import COLLAPSED, LINES, NAMES, ROWS
 
 _LISTED_LINES = 5
 _FEWEST_IDS = 10
+_CLOSELY_READ = 5000
+"""Only so many odd lines are tested for being a header, which is slow."""
+_HASH_SEED = random.getrandbits(62)  # so that no file can be made of names that collide
 
 
 class Rows:
@@ -25,6 +31,7 @@ class Rows:
         columns = layout.columns
         read = max(columns.chrom, columns.start, columns.end, columns.signal) + 1
         self._edges = np.empty(2 * (read + scanner.SPARE_FIELDS), np.int64)
+        self._titles = set(layout.titles)
         self._others = self._bad = 0
         self._bad_lines: list[int] = []
         self._first_bad = ""
@@ -38,6 +45,7 @@ class Rows:
             text,
             self._layout.columns,
             self._out,
+            _HASH_SEED,
             self._name_table,
             self._name_keys,
             self._tally,
@@ -54,12 +62,12 @@ class Rows:
     def finish(self) -> Peaks:
         count = int(self._tally[ROWS])
         too_many_bad = self._bad * 10 > count + self._bad
-        # An exact export rarely has a summit at a round position; rounding makes most starts equal their ends.
+        # Rounding makes most starts equal their ends. In an exact export, only the odd summit does that.
         if self._tally[COLLAPSED] > (0 if too_many_bad else max(1, count / 1000)):
             raise InputError(
                 "rounded_coordinates",
-                "The coordinates were rounded to a few digits, as in 1.27E+08, so that peaks start and end at "
-                "the same place. Export the original again with these columns formatted as whole numbers.",
+                "The coordinates were rounded to a few digits, as in 1.27E+08, so peaks start and end at the "
+                "same place. Export the original again with these columns formatted as whole numbers.",
             )
         if too_many_bad:
             raise self._too_many_bad(f"{self._bad:,} of {count + self._bad:,}")
@@ -80,15 +88,16 @@ class Rows:
                 target[:count] = source[:count]
 
     def _judge(self, number: int, line: str) -> None:
-        if fields.is_filler(line) or line in self._layout.titles:
+        if fields.is_filler(line) or line in self._titles:
             return
-        if header := fields.parse_header(line):
+        if self._bad + len(self._titles) < _CLOSELY_READ and (header := fields.parse_header(line)):
             if self._layout.header not in (None, header):
                 raise InputError(
                     "mixed_layouts",
                     f"Line {number} starts a table with other columns: {fields.quoted(line)}. "
                     "Send each table as a file of its own.",
                 )
+            self._titles.add(line)
             return
         self._bad += 1
         if len(self._bad_lines) < _LISTED_LINES:
@@ -101,8 +110,7 @@ class Rows:
             )
 
     def _check_limits(self) -> None:
-        if self._tally[ROWS] + self._bad > limits.MAX_ROWS:
-            raise limits.over_limit("too_many_rows", f"has more than the limit of {limits.MAX_ROWS:,} rows")
+        limits.check_rows(self._tally[ROWS] + self._bad)
         if self._bad * 10 > limits.MAX_ROWS:
             raise self._too_many_bad(f"Over {limits.MAX_ROWS // 10:,}")
         if self._others > limits.MAX_OTHER_LINES or self._tally[LINES] > 3 * limits.MAX_ROWS:
@@ -118,7 +126,7 @@ class Rows:
         )
 
 
-def _allocate(rows: int) -> scanner.Outputs:
+def _allocate(rows: int) -> tuple[NDArray[Any], ...]:
     """One allocation, which malloc reuses for the next file. Room that is never written costs no memory."""
     start, end, narrow = np.empty((3, rows), np.int64)
     return narrow.view(np.int32)[:rows], start, end, narrow.view(np.float32)[rows:]
@@ -126,6 +134,8 @@ def _allocate(rows: int) -> scanner.Outputs:
 
 def _fault(line: str, columns: scanner.Columns) -> str:
     row = fields.split(line, chr(columns.separator))
+    if len(row) == 1 and columns.separator == scanner.TAB:
+        row = fields.split(line, " ")
     if columns.chrom == columns.start:
         return "is not a locus such as chr1:100-200, with its end after its start"
     if len(row) <= max(columns.chrom, columns.start, columns.end) or not row[columns.chrom]:

@@ -7,6 +7,7 @@ The helpers stay in this file since numba's cache notices changes to the caller'
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,15 +37,23 @@ LARGEST_COORDINATE = 10**_COORDINATE_DIGITS
 ROWS, LINES, NAMES, COLLAPSED = range(4)
 """What `scan` counts, as indices into its tally."""
 
+_WIDE_DIGIT = "\N{FULLWIDTH DIGIT ZERO}".encode()[0]
+_LONGEST_NAME = 255
 _PADDING_BYTES = len(PADDING)
 _WRAPPING = 1 << TAB | 1 << SPACE | 1 << QUOTE | 1 << APOSTROPHE
-_POWERS = 10.0 ** np.arange(309)
+_POWERS = np.array([float(10**power) for power in range(309)])
 _WHOLE_POWERS = 10 ** np.arange(9)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 # The helpers allocate nothing, so they need no reference counts; and only `scan` is called from Python.
-_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+}
 _helper = njit(forceinline=True, **_OPTIONS)
 _rare = njit(**_OPTIONS)
+_intrinsic: Callable[[Any], Callable[..., Any]] = intrinsic  # callers omit the typing context
 
 
 class Columns(NamedTuple):
@@ -74,7 +83,7 @@ def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any, size
     return builder.load(builder.bitcast(first, kind.as_pointer()), align=1)
 
 
-@intrinsic
+@_intrinsic
 def _word(_typing: Any, text: Any, at: Any) -> Any:
     """Eight bytes, the first in the lowest place."""
 
@@ -84,7 +93,7 @@ def _word(_typing: Any, text: Any, at: Any) -> Any:
     return types.uint64(text, types.int64), emit
 
 
-@intrinsic
+@_intrinsic
 def _matches(_typing: Any, text: Any, at: Any, wanted: Any) -> Any:
     """One bit for each of 64 bytes, set where the byte is one of `wanted`."""
 
@@ -172,7 +181,7 @@ def _number(text: Text, low: int, high: int, thousands: int) -> tuple[float, int
             continue
         if point >= 0:
             break
-        groups = byte == thousands or byte == SPACE or byte == APOSTROPHE
+        groups = (byte == thousands) | (byte == SPACE) | (byte == APOSTROPHE)
         if groups and value > 0 and (run == 3 or (run < 3 and not grouped)) and _three_digits(text, at + 1):
             grouped = True
         elif byte == DOT or byte == COMMA:  # noqa: SIM109
@@ -219,10 +228,10 @@ def _split_locus(text: Text, edges: Integers, column: int, slots: int) -> None:
 
 @_helper
 def _name_index(
-    text: Text, low: int, high: int, table: NDArray[np.int32], names: Integers, count: int
+    text: Text, low: int, high: int, seed: int, table: NDArray[np.int32], names: Integers, count: int
 ) -> int:
     """Find or add a name, known by its 64-bit hash. `names` holds each hash and its first bounds."""
-    key, at = np.uint64(high - low), low
+    key, at = np.uint64(seed + high - low), low
     while at < high:
         beyond = np.uint64(8 * (at + 8 - high) if at + 8 > high else 0)
         key = (key * _MIX + (_word(text, at) << beyond >> beyond)) * _MIX
@@ -262,7 +271,7 @@ def _coordinate(text: Text, edges: Integers, column: int, thousands: int) -> tup
     value, power = _number(text, low, high, thousands)
     whole = np.rint(value)
     if abs(value) < LARGEST_COORDINATE and abs(value - whole) <= abs(value) * 1e-15:
-        return np.int64(whole), True, power > 0
+        return int(whole), True, power > 0
     return 0, False, False
 
 
@@ -285,7 +294,7 @@ def _signal(text: Text, edges: Integers, count: int, separator: int, columns: Co
     if value == value:
         return value, True
     for at in range(low, high):
-        if ZERO <= text[at] <= NINE:
+        if ZERO <= text[at] <= NINE or text[at] == _WIDE_DIGIT:
             return value, False
     return math.inf if high - low >= 3 and text[low] | LOWER_CASE == LETTER_I else value, True
 
@@ -295,6 +304,7 @@ def scan(
     text: Text,
     columns: Columns,
     out: Outputs,
+    seed: int,
     table: NDArray[np.int32],
     names: Integers,
     tally: Integers,
@@ -331,16 +341,10 @@ def scan(
             if rounded and start == end:
                 tally[COLLAPSED] += 1
             start -= columns.base
-            good = (
-                has_start
-                and has_end
-                and has_signal
-                and start < end
-                and low < high
-                and text[np.uint64(low)] != HASH
-            )
+            has_name = 0 < high - low <= _LONGEST_NAME and text[np.uint64(low)] != HASH
+            good = has_name and has_start and has_end and has_signal and start < end
             if good:
-                index = _name_index(text, low, high, table, names, known)
+                index = _name_index(text, low, high, seed, table, names, known)
                 known += index == known
                 place = np.uint64(row)
                 chroms[place], starts[place], ends[place], signals[place] = index, start, end, signal

@@ -21,7 +21,7 @@ MAX_TABLE_CELLS = 10_000_000
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", ".", "-"})
 _MOST_TITLES = 100
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x1a"))
+_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\ufeff\u200b\x1a")
 
 Record = tuple[int, list[str]]
 """A line's number and its cells."""
@@ -175,7 +175,7 @@ def _check_columns(names: list[str], line: int) -> None:
 def _is_row(cells: list[str]) -> bool:
     """`#3` may be a sample's name, so a comment has a space after its mark, or stands alone."""
     return any(cells) and not (
-        cells[0].startswith(("# ", "##")) or (cells[0][:1] == "#" and not any(cells[1:]))
+        cells[0].startswith(("# ", "##", "```")) or (cells[0][:1] == "#" and not any(cells[1:]))
     )
 
 
