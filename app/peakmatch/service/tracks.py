@@ -1,0 +1,111 @@
+"""Region sets as genome-browser tracks, and the little that a browser needs of a genome."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from peakmatch.errors import InputError
+from peakmatch.models.bundle import Bundle
+from peakmatch.models.universe import unpack
+from peakmatch.regions.assembly import Assembly, genome_name
+from peakmatch.regions.placement import clean, place
+from peakmatch.regions.reading import read_peaks
+from peakmatch.regions.region_set import RegionSet
+from peakmatch.service import region_sets
+from peakmatch.service.access import Caller
+from peakmatch.service.core import Service
+from peakmatch.service.options import Options, ReadOptions, Word
+from peakmatch.service.queries import UNNAMED, Subject
+
+PEAKS_NOTE = "The file's own peaks, as they were read."
+MODEL_NOTE = "The model's regions that it covers, not its original peaks: "
+# A track line has no escapes, and browsers put its values into HTML. Look-alikes keep them readable.
+_LOOK_ALIKES = str.maketrans('<>&="\\', "\u2039\u203a\uff06\uff1d\u201d\uff3c")
+
+
+class TrackOptions(Options):
+    genome: Word | None = Field(default=None, description="The browser's assembly. Left out, the set's own.")
+
+
+class Track(BaseModel):
+    id: str
+    name: str
+    genome: str
+    shows: Literal["peaks", "model_regions"]
+    note: str = Field(description="What the track shows and why, in words for its viewer.")
+    format: Literal["bed", "narrowPeak"]
+
+
+def describe(service: Service, caller: Caller, set_id: str, options: TrackOptions) -> Track:
+    bundle = service.bundle()
+    return _describe(bundle, set_id, region_sets.subject(service, caller, set_id, bundle), options)
+
+
+def stored_track(service: Service, caller: Caller, set_id: str, options: TrackOptions) -> bytes:
+    bundle = service.bundle()
+    subject = region_sets.subject(service, caller, set_id, bundle)
+    track = _describe(bundle, set_id, subject, options)
+    assembly = bundle.assemblies[track.genome]
+    if track.shows == "peaks":
+        regions, _ = clean(read_peaks(region_sets.download(service, caller, set_id)[1]), assembly)
+    else:
+        start, end = bundle.universe.intervals(track.genome)
+        covered = unpack(subject.fingerprint.profile, len(bundle.universe))
+        regions = RegionSet.sorting(assembly, start[covered], end[covered]).merged()
+    return _bed(track.name, track.note, regions)
+
+
+def file_track(bundle: Bundle, data: bytes, options: ReadOptions) -> bytes:
+    peaks = read_peaks(data, strict=options.strict)
+    placement = place(peaks, bundle.genomes.maps, genome=options.genome, strict=options.strict)
+    return _bed(options.name or UNNAMED, PEAKS_NOTE, placement.regions)
+
+
+def chromosome_sizes(bundle: Bundle, genome: str) -> str:
+    return "".join(f"{name}\t{length}\n" for name, length in _assembly(bundle, genome).lengths.items())
+
+
+def promoters(bundle: Bundle, genome: str) -> str:
+    """The catalogue's promoters as BED, each named for its best gene."""
+    assembly, catalogue = _assembly(bundle, genome), bundle.catalogue
+    start, end = catalogue.elements.intervals(assembly.name)
+    named = [row for row in catalogue.is_promoter.nonzero()[0].tolist() if catalogue.genes[row]]
+    rows = sorted(zip(assembly.rows(start[named], end[named]), named, strict=True))
+    return "".join(f"{c}\t{s}\t{e}\t{_plain(catalogue.genes[row][0])}\n" for (c, s, e), row in rows)
+
+
+def _describe(bundle: Bundle, set_id: str, subject: Subject, options: TrackOptions) -> Track:
+    read = subject.fingerprint.input
+    genome = _assembly(bundle, options.genome or read.genome).name
+    note = PEAKS_NOTE
+    if read.layout == "reference":
+        note = f"{MODEL_NOTE}the atlas keeps no peak files."
+    elif genome != read.genome:
+        note = f"{MODEL_NOTE}those are on {read.genome}."
+    original = note == PEAKS_NOTE
+    return Track(
+        id=set_id,
+        name=subject.name,
+        genome=genome,
+        shows="peaks" if original else "model_regions",
+        note=note,
+        format="narrowPeak" if original and read.has_signal else "bed",
+    )
+
+
+def _assembly(bundle: Bundle, genome: str) -> Assembly:
+    if (assembly := bundle.assemblies.get(genome_name(genome))) is None:
+        served = " and ".join(bundle.assemblies)
+        raise InputError("genome_unsupported", f"There are no tracks for {genome!r}, only for {served}.")
+    return assembly
+
+
+def _bed(name: str, note: str, regions: RegionSet) -> bytes:
+    kind = "" if regions.signal is None else " type=narrowPeak"
+    line = f'track name="{_plain(name)}" description="{_plain(note)}" db={regions.assembly.name}{kind}\n'
+    return line.encode() + regions.to_bed()
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\s", " ", text).translate(_LOOK_ALIKES)
