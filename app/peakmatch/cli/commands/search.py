@@ -1,0 +1,88 @@
+"""`peakmatch search`, `predict` and `embed`."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+from peakmatch.cli import options
+
+app = typer.Typer()
+
+_PANEL = "Asking about peak files"
+
+Method = Annotated[
+    Literal["head", "pcc"] | None,
+    typer.Option(help="Trained classifiers (the default), or the best reference's Pearson correlation."),
+]
+Target = Annotated[
+    str | None, typer.Option(metavar="MARK", help="The known mark or factor, to rank tissues within.")
+]
+LabelsFrom = Annotated[
+    str | None, typer.Option(metavar="C", help="Predict this collection's labels; see `collections fit`.")
+]
+
+
+@app.command(rich_help_panel=_PANEL)
+def search(
+    files: options.Files,
+    k: Annotated[int, typer.Option("-k", min=1, max=1000, metavar="N", help="How many neighbours.")] = 10,
+    where: options.Where = None,
+    by: Annotated[
+        Literal["experiment", "origin"],
+        typer.Option(help="Look for the same kind of experiment, or for the same cell type."),
+    ] = "experiment",
+    collection: options.Collections = None,
+    model: options.Model = None,
+    method: Method = None,
+    target: Target = None,
+    labels_from: LabelsFrom = None,
+    genome: options.Genome = None,
+    strict: options.Strict = False,
+    json: options.Json = False,
+    server: options.Server = None,
+    threads: options.Threads = None,
+) -> None:
+    """Say what each file is, and which experiments it resembles."""
+    _ask("search", **locals())
+
+
+@app.command(rich_help_panel=_PANEL)
+def predict(
+    files: options.Files,
+    method: Method = None,
+    target: Target = None,
+    labels_from: LabelsFrom = None,
+    genome: options.Genome = None,
+    strict: options.Strict = False,
+    json: options.Json = False,
+    server: options.Server = None,
+    threads: options.Threads = None,
+) -> None:
+    """Say what each file is: its mark or factor, biosample and tissue."""
+    _ask("predict", **locals())
+
+
+@app.command(rich_help_panel=_PANEL)
+def embed(
+    files: options.Files,
+    model: options.Model = None,
+    genome: options.Genome = None,
+    strict: options.Strict = False,
+    json: options.Json = False,
+    server: options.Server = None,
+    threads: options.Threads = None,
+) -> None:
+    """Turn each file into a vector, which --json prints whole."""
+    _ask("embed", **locals())
+
+
+def _ask(
+    call: str, files: list[str], json: bool, server: str | None, threads: int | None, **chosen: Any
+) -> None:
+    from peakmatch.cli import backends, batch
+
+    with backends.answering(server) as backend:
+        ask = getattr(backend, call)
+        batch.report_each(
+            batch.sources(files), lambda file: ask(file.peaks, name=file.name, **chosen), json, threads
+        )

@@ -1,0 +1,31 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated, Literal
+
+import typer
+
+Files = Annotated[
+    list[str],
+    typer.Argument(metavar="FILE...", help="Peak files in any common layout; - is standard input."),
+]
+Genome = Annotated[str | None, typer.Option(metavar="G", help="The assembly. Left out, it is inferred.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Refuse a file that has bad rows.")]
+Model = Annotated[
+    Literal["region-set2vec", "re-vae"] | None, typer.Option(help="By default, region-set2vec.")
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Keep sets with this label; != leaves them out. Repeatable."),
+]
+Collections = Annotated[
+    list[str] | None,
+    typer.Option("--collection", metavar="C", help="Only this one; the atlas is `reference`. Repeatable."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, as the HTTP API gives it.")]
+Server = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Ask this server. Its key is read from PEAKMATCH_API_KEY."),
+]
+Threads = Annotated[
+    int | None, typer.Option(min=1, max=256, metavar="N", help="Files at once; by default one per core.")
+]

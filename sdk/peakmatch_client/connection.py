@@ -1,0 +1,193 @@
+"""Requests: the key, timeouts, retries, and responses turned into records or errors."""
+
+import os
+import random
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from itertools import count
+from pathlib import Path
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import ValidationError
+
+from peakmatch_client import errors
+from peakmatch_client.files import replacing
+from peakmatch_client.frames import Record
+from peakmatch_client.options import parameters
+from peakmatch_client.paging import Listing, Page
+from peakmatch_client.peaks import Peaks, prepare
+
+Kind = TypeVar("Kind", bound=Record)
+
+LONGEST_PAUSE = 120.0
+_NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+_ERRORS: dict[int | None, type[errors.PeakmatchError]] = {
+    400: errors.InputError,
+    401: errors.AccessError,
+    403: errors.AccessError,
+    404: errors.NotFoundError,
+    409: errors.ConflictError,
+    413: errors.InputError,
+    422: errors.InputError,
+    429: errors.RateLimitError,
+}
+
+
+class Problem(Record):
+    """An RFC 9457 problem document."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    code: str
+
+
+def segment(text: str) -> str:
+    """An id or a name as one segment of a path. Blank, `..` or with a slash, it would name another route."""
+    if not text.strip(".") or "/" in text:
+        raise errors.InputError("bad_option", f"{text!r} is neither an id nor a name.")
+    return quote(text, safe="")
+
+
+class Connection:
+    """The base of each group of routes."""
+
+    def __init__(
+        self,
+        url: str,
+        api_key: str | None = None,
+        *,
+        timeout: float = 120,
+        retries: int = 4,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        """`api_key` is by default `PEAKMATCH_API_KEY`. `timeout` is the longest silence, in seconds."""
+        key = (os.environ.get("PEAKMATCH_API_KEY", "") if api_key is None else api_key).strip()
+        if not (key.isascii() and key.isprintable()):  # the HTTP library's own message would show the key
+            raise errors.InputError("bad_key", "The API key holds characters that no key has. Copy it again.")
+        self._retries = retries
+        self._http = httpx.Client(
+            base_url=_server_url(url),
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
+            limits=httpx.Limits(keepalive_expiry=2),  # less than uvicorn's, or a request can race its close
+            transport=transport,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _call(self, kind: type[Kind], method: str, path: str, **request: Any) -> Kind:
+        response = self._send(method, path, **request)
+        try:
+            return kind.model_validate_json(response.content)
+        except ValidationError as error:
+            raise _foreign(response) from error
+
+    def _post_peaks(
+        self, kind: type[Kind], path: str, peaks: Peaks, options: Mapping[str, Any], *, repeatable: bool
+    ) -> Kind:
+        data, given = prepare(peaks, options)
+        body = {"content": data, "headers": {"Content-Type": "application/octet-stream"}}
+        return self._call(kind, "POST", path, options=given, repeatable=repeatable, **body)
+
+    def _list(self, kind: type[Page[Kind]], path: str, options: Mapping[str, Any]) -> Listing[Kind]:
+        return Listing(lambda given: self._call(kind, "GET", path, options=given), options)
+
+    def _save(self, path: str, options: Mapping[str, Any], to: str | os.PathLike[str]) -> Path:
+        with closing(self._send("GET", path, options=options, stream=True)) as response:
+            with replacing(to) as file, self._translating():
+                file.writelines(response.iter_bytes())
+            return Path(to).expanduser()
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        *,
+        options: Mapping[str, Any] | None = None,
+        repeatable: bool = False,
+        stream: bool = False,
+        **body: Any,
+    ) -> httpx.Response:
+        """GET and PATCH are safe to repeat. Others, unless `repeatable`, only when surely not carried out."""
+        request = self._http.build_request(method, path, params=parameters(options or {}), **body)
+        attempts = count()
+        while True:
+            try:
+                with self._translating():
+                    return _checked(self._http.send(request, stream=stream))
+            except errors.PeakmatchError as error:
+                attempt = next(attempts)
+                pause = max(error.retry_after or 0, min(0.25 * 2**attempt, 30) * random.uniform(0.5, 1))
+                worthwhile = attempt < self._retries and pause <= LONGEST_PAUSE
+                if not (worthwhile and _may_retry(error, repeatable or method in ("GET", "PATCH"))):
+                    raise
+            time.sleep(pause)
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.RequestError as error:
+            code = "timeout" if isinstance(error, httpx.TimeoutException) else "unreachable"
+            message = f"No answer from {self._http.base_url} ({error or code}). Is the server running there?"
+            raise errors.TransportError(code, message) from error
+
+
+def _server_url(text: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(text.strip())
+        if url.scheme in ("http", "https") and url.host and not (url.userinfo or url.query or url.fragment):
+            return url
+    message = "Give the server's URL like http://localhost:8000, and any key in PEAKMATCH_API_KEY."
+    raise errors.InputError("bad_url", message)
+
+
+def _may_retry(error: errors.PeakmatchError, repeatable: bool) -> bool:
+    if error.status == 429 or isinstance(error.__cause__, _NOT_SENT):
+        return True
+    return repeatable and (error.status in (502, 503, 504) or isinstance(error, errors.TransportError))
+
+
+def _checked(response: httpx.Response) -> httpx.Response:
+    if response.is_success:
+        return response
+    try:
+        problem = Problem.model_validate_json(response.read())
+        error = _ERRORS.get(response.status_code, errors.ServerError)(problem.code, problem.detail)
+    except ValidationError:
+        error = _foreign(response)
+    error.status, error.request_id = response.status_code, response.headers.get("X-Request-ID")
+    error.retry_after = _seconds(response.headers.get("Retry-After", ""))
+    raise error
+
+
+def _foreign(response: httpx.Response) -> errors.PeakmatchError:
+    """An answer from a proxy, or from some other program."""
+    moved = f", pointing to {response.headers['Location']}" if response.has_redirect_location else ""
+    return _ERRORS.get(response.status_code, errors.ServerError)(
+        "unexpected_response",
+        f"{response.url.copy_with(query=None)} answered {response.status_code} {response.reason_phrase}"
+        f"{moved}, but not as peakmatch does. Check the URL, and any proxy before the server.",
+    )
+
+
+def _seconds(retry_after: str) -> float | None:
+    """Retry-After is a number of seconds or a date."""
+    if retry_after.isdecimal():
+        return float(retry_after)
+    with suppress(ValueError):
+        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return None

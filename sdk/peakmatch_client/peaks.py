@@ -1,0 +1,102 @@
+"""Whatever holds peaks, as the bytes of a peak file and a name."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any, Protocol
+
+from peakmatch_client.errors import InputError
+from peakmatch_client.options import parameters
+from peakmatch_client.report import printable
+
+MAX_BYTES = 256 << 20  # no server takes more
+_LONGEST_NAME = 255
+
+
+class Table(Protocol):
+    """A pandas, bioframe, polars or PyRanges table, with 0-based starts."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Peaks = str | os.PathLike[str] | bytes | IO[Any] | Table
+
+
+def prepare(peaks: Peaks, options: Mapping[str, Any]) -> tuple[bytes, dict[str, Any]]:
+    """The file's bytes, and the call's parameters with the file's name unless they have one."""
+    return _content(peaks), parameters({**options, "name": options.get("name") or name_of(peaks)})
+
+
+def name_of(peaks: Peaks) -> str | None:
+    path = getattr(peaks, "name", None) if _is_file(peaks) else peaks
+    return as_name(Path(path).name) if isinstance(path, str | os.PathLike) else None
+
+
+def as_name(text: str) -> str | None:
+    """A name that the service takes, whatever the file system allowed."""
+    return printable(text).strip()[-_LONGEST_NAME:] or None
+
+
+def _content(peaks: Any) -> bytes:
+    if isinstance(peaks, bytes | bytearray):
+        return bytes(peaks)
+    if isinstance(peaks, str | os.PathLike):
+        return _load(os.fspath(peaks))
+    return _read(peaks) if _is_file(peaks) else _table_text(peaks).encode(errors="replace")
+
+
+def _is_file(peaks: object) -> bool:
+    return callable(getattr(peaks, "read", None))  # a table's column may be called `read`
+
+
+def _load(path: str) -> bytes:
+    try:
+        with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111  (Path's raises on `~x.bed`)
+            return _read(file)
+    except FileNotFoundError:
+        raise InputError("file_not_found", f"There is no file {path!r}. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError("not_a_file", f"{path!r} is a folder. Name the files in it.") from None
+    except OSError as error:
+        raise InputError("unreadable_file", f"{path[:300]!r} cannot be read: {error.strerror}.") from None
+
+
+def _read(file: IO[Any]) -> bytes:
+    pieces, size = [], 0
+    while piece := file.read(1 << 22):
+        pieces.append(piece.encode(errors="replace") if isinstance(piece, str) else piece)
+        if (size := size + len(pieces[-1])) > MAX_BYTES:
+            raise InputError(
+                "too_large",
+                f"The file is over {MAX_BYTES >> 20} MB. Send it gzipped, if it really holds called peaks.",
+            )
+    return b"".join(pieces)
+
+
+def _table_text(table: Any) -> str:
+    """Tab-separated, under the table's own header.
+
+    The service's reader knows each library's names for the coordinates and the signal, so a table gives
+    what the file that it came from gives. Only the table's own methods are called: nothing is imported.
+    """
+    libraries = {kind.__module__.partition(".")[0] for kind in type(table).__mro__}
+    if "pandas" in libraries and hasattr(table, "columns"):
+        return _pandas_text(table)
+    if "pyranges" in libraries:  # before version 1, not itself a DataFrame
+        return _pandas_text(table.df)
+    if "polars" in libraries and hasattr(table, "lazy"):
+        frame = table.lazy().collect()
+        flat = [name for name, kind in frame.schema.items() if not (kind.is_nested() or kind.is_object())]
+        return frame[flat].write_csv(separator="\t", null_value=".")
+    raise TypeError(
+        f"Peaks are a path, bytes, a file object, or a pandas, polars or PyRanges table; "
+        f"not a {type(table).__name__}."
+    )
+
+
+def _pandas_text(frame: Any) -> str:
+    """A named index may hold the chromosome. It goes last, where it moves no column of a BED layout."""
+    for level in (name for name in frame.index.names if name is not None and name not in frame.columns):
+        frame = frame.assign(**{str(level): frame.index.get_level_values(level)})
+    return frame.to_csv(sep="\t", index=False, na_rep=".", lineterminator="\n")

@@ -1,0 +1,76 @@
+"""What a server stores. Timestamps are in UTC."""
+
+from datetime import datetime
+from typing import Any
+
+from peakmatch_client.frames import Record
+from peakmatch_client.options import JobStatus, SetStatus
+from peakmatch_client.results import InputReport
+
+
+class Failure(Record):
+    code: str
+    message: str
+
+
+class Refusal(Record):
+    """In the place of an answer, for one file among many."""
+
+    file: str
+    error: Failure
+
+
+class Job(Record):
+    id: str
+    kind: str
+    status: JobStatus
+    attempts: int
+    result: dict[str, Any] | None
+    error: Failure | None
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class RegionSet(Record):
+    """A stored file, or a reference of the atlas (which has no file, job or date)."""
+
+    id: str
+    name: str
+    collection: str
+    collection_id: str
+    labels: dict[str, str]
+    status: SetStatus
+    error: Failure | None = None
+    job_id: str | None = None
+    input: InputReport | None = None
+    sha256: str | None = None
+    size: int | None = None
+    bedbase_id: str | None = None
+    accession: str | None = None
+    created_at: datetime | None = None
+
+
+class UploadReceipt(RegionSet):
+    job_id: str
+    duplicate: bool
+    """The collection already held these bytes under this name."""
+
+
+class Head(Record):
+    """The classifier of a collection's own labels."""
+
+    job_id: str
+    fitted: bool
+    stale: bool
+
+
+class Collection(Record):
+    id: str
+    name: str
+    description: str
+    owner: str | None
+    public: bool
+    writable: bool
+    region_sets: int
+    head: Head | None = None
+    created_at: datetime | None = None

@@ -1,0 +1,54 @@
+"""Collections, each addressed by its name or its id."""
+
+import os
+from pathlib import Path
+from typing import Unpack
+
+from peakmatch_client.connection import segment
+from peakmatch_client.options import ModelChoice, parameters
+from peakmatch_client.paging import Listing, Page
+from peakmatch_client.records import Collection, Job
+from peakmatch_client.routes.jobs import PATIENCE, Jobs
+
+
+def _path(collection: str) -> str:
+    return f"/v1/collections/{segment(collection)}"
+
+
+class Collections(Jobs):
+    def list_collections(self) -> Listing[Collection]:
+        """The atlas, your own collections and the public ones."""
+        return self._list(Page[Collection], "/v1/collections", {})
+
+    def create_collection(self, name: str, *, description: str = "", public: bool = False) -> Collection:
+        new = {"name": name, "description": description, "public": public}
+        return self._call(Collection, "POST", "/v1/collections", json=new)
+
+    def get_collection(self, collection: str) -> Collection:
+        return self._call(Collection, "GET", _path(collection))
+
+    def update_collection(
+        self,
+        collection: str,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        public: bool | None = None,
+    ) -> Collection:
+        changes = parameters({"name": name, "description": description, "public": public})
+        return self._call(Collection, "PATCH", _path(collection), json=changes)
+
+    def delete_collection(self, collection: str) -> None:
+        """Remove it and every region set in it."""
+        self._send("DELETE", _path(collection))
+
+    def fit_head(self, collection: str, *, wait: bool = True, timeout: float = PATIENCE) -> Job:
+        """Learn the collection's own labels. Then predict with `labels_from=collection`."""
+        job = self._call(Job, "POST", f"{_path(collection)}/head")
+        return self.wait(job.id, timeout=timeout) if wait else job
+
+    def export_vectors(
+        self, collection: str, to: str | os.PathLike[str], **options: Unpack[ModelChoice]
+    ) -> Path:
+        """Save a Parquet file with the columns `id`, `name`, `labels` and `vector`."""
+        return self._save(f"{_path(collection)}/vectors", options, to)

@@ -1,0 +1,44 @@
+"""Stored region sets, and the atlas's references."""
+
+from collections.abc import Mapping
+from typing import Unpack
+
+from peakmatch_client.connection import Connection, segment
+from peakmatch_client.options import NeighborOptions, PredictionOptions, SetListing
+from peakmatch_client.paging import Listing, Page
+from peakmatch_client.records import RegionSet
+from peakmatch_client.results import PredictResult, SearchResult
+
+
+def set_path(id: str) -> str:
+    return f"/v1/region-sets/{segment(id)}"
+
+
+class RegionSets(Connection):
+    def list_region_sets(self, **options: Unpack[SetListing]) -> Listing[RegionSet]:
+        """The stored sets that you may read, oldest first. `collection="reference"` lists the atlas."""
+        return self._list(Page[RegionSet], "/v1/region-sets", options)
+
+    def get_region_set(self, id: str) -> RegionSet:
+        return self._call(RegionSet, "GET", set_path(id))
+
+    def update_region_set(
+        self, id: str, *, name: str | None = None, labels: Mapping[str, str | None] | None = None
+    ) -> RegionSet:
+        """Labels are merged in; None removes one."""
+        return self._call(RegionSet, "PATCH", set_path(id), json={"name": name, "labels": dict(labels or {})})
+
+    def delete_region_set(self, id: str) -> None:
+        self._send("DELETE", set_path(id))
+
+    def neighbors(self, id: str, **options: Unpack[NeighborOptions]) -> SearchResult:
+        """What `search` answers for its file, without the set itself."""
+        return self._call(SearchResult, "GET", f"{set_path(id)}/neighbors", options=options)
+
+    def predictions(self, id: str, **options: Unpack[PredictionOptions]) -> PredictResult:
+        """What `predict` answers for its file."""
+        return self._call(PredictResult, "GET", f"{set_path(id)}/predictions", options=options)
+
+    def download(self, id: str) -> bytes:
+        """The very bytes that were uploaded."""
+        return self._send("GET", f"{set_path(id)}/file").content

@@ -1,0 +1,89 @@
+"""Storing files, one or many."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from contextlib import closing
+from typing import Any, Unpack
+
+from peakmatch_client.errors import PeakmatchError, concerns_one_file
+from peakmatch_client.frames import Tabular
+from peakmatch_client.options import UploadOptions, parameters
+from peakmatch_client.parallel import in_order
+from peakmatch_client.peaks import Peaks, name_of
+from peakmatch_client.records import Failure, Refusal, UploadReceipt
+from peakmatch_client.routes.jobs import PATIENCE, Jobs
+from peakmatch_client.routes.region_sets import RegionSets
+
+Upload = Peaks | tuple[Peaks, UploadOptions]
+
+
+class Uploads(list[UploadReceipt | Refusal], Tabular):
+    """A receipt or a refusal for each file, in the order given."""
+
+    @property
+    def stored(self) -> list[UploadReceipt]:
+        return [one for one in self if isinstance(one, UploadReceipt)]
+
+    @property
+    def refused(self) -> list[Refusal]:
+        return [one for one in self if isinstance(one, Refusal)]
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for one in self:
+            row = one.row()
+            yield {"name": row.pop("file"), "status": "failed"} | row if isinstance(one, Refusal) else row
+
+
+class Uploading(Jobs, RegionSets):
+    def upload(
+        self, peaks: Peaks, *, wait: bool = True, timeout: float = PATIENCE, **options: Unpack[UploadOptions]
+    ) -> UploadReceipt:
+        """Store a file and, with `wait`, return once search finds it. A refused file raises `JobError`.
+
+        The same bytes, name and collection are always the same set, so no retry or rerun doubles one.
+        """
+        receipt = self._post_peaks(UploadReceipt, "/v1/region-sets", peaks, options, repeatable=True)
+        if not wait:
+            return receipt
+        self.wait(receipt.job_id, timeout=timeout)
+        return UploadReceipt(**dict(self.get_region_set(receipt.id)), duplicate=receipt.duplicate)
+
+    def upload_many(
+        self,
+        files: Iterable[Upload],
+        *,
+        threads: int = 4,
+        progress: bool = True,
+        wait: bool = True,
+        timeout: float = PATIENCE,
+        **options: Unpack[UploadOptions],
+    ) -> Uploads:
+        """Upload in parallel. A file may come as `(peaks, its own options)`; its labels add to the others.
+
+        A refused file does not stop the rest. After any other failure, call again to resume.
+        """
+        from tqdm import tqdm
+
+        if isinstance(files, str | bytes | os.PathLike) or hasattr(files, "columns"):
+            raise TypeError("upload_many takes a list of files. For one, call upload.")
+
+        def one(file: Upload) -> UploadReceipt | Refusal:
+            peaks, own = file if isinstance(file, tuple) else (file, UploadOptions())
+            chosen = _combined(options, own)
+            try:
+                return self.upload(peaks, wait=wait, timeout=timeout, **chosen)
+            except PeakmatchError as error:
+                if not concerns_one_file(error):
+                    raise
+                failure = Failure(code=error.code, message=error.message)
+                return Refusal(file=chosen.get("name") or name_of(peaks) or "upload", error=failure)
+
+        total = len(files) if isinstance(files, Sized) else None
+        with closing(in_order(one, files, threads)) as outcomes:
+            return Uploads(tqdm(outcomes, "Uploading", total, unit="file", disable=not progress))
+
+
+def _combined(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    first, second = parameters(shared), parameters(own)
+    labels = {text.partition("=")[0]: text for given in (first, second) for text in given.pop("label", [])}
+    return first | second | {"labels": list(labels.values())}
