@@ -134,6 +134,7 @@ REFUSED = {
     "other zip": (zipped(b"text"), "not_a_table", "zip"),
     "zip bomb": (zipped(bytes(65 << 20)), "table_too_large", "64 MB"),
     "gzip bomb": (gzip.compress(bytes(1 << 20)) * 3000, "table_too_large", "64 MB"),
+    "endless cells": (b"file" + b"," * 11_000_000, "table_too_large", "cells"),
     "endless lines": (b"file" + b"\n" * 2_000_000, "table_too_large", "lines"),
 }
 

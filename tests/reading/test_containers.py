@@ -117,6 +117,7 @@ def test_the_longest_line():
         ("MAX_ROWS", "too_many_rows", lambda count: b"chr1\t1\t2\n" * count),
         ("MAX_NAMES", "too_many_names", lambda count: b"".join(b"s%d\t1\t2\n" % n for n in range(count))),
         ("MAX_OTHER_LINES", "too_many_lines", lambda count: b"chr1\t1\t2\n" + b"#\n" * count),
+        ("MAX_OTHER_BYTES", "too_many_lines", lambda count: b"chr1\t1\t2\n" + b"#" * count),
         ("MAX_STREAMS", "too_many_streams", lambda count: zstd.compress(b"chr1\t1\t2\n") * count),
     ],
 )

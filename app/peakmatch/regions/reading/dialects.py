@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from peakmatch.regions.reading.fields import Places, is_locus, is_missing, is_number
+from peakmatch.regions.reading.fields import NUMBER, Places, is_locus, is_number
 
 Column = Sequence[str]
 
@@ -21,6 +21,7 @@ _SCORE_NAME = re.compile("score|peakscore|value|height|pileup|tags|counts?|cover
 _is_unnamed = re.compile(r"(?:v|x|col|column|field|unnamed)?\d*").fullmatch
 # pyranges gives narrowPeak's columns the names of BED's.
 _fits_signal = re.compile("thickstart|f[ce]|fold.*|.*(?:signal|enrich).*").fullmatch
+_is_number_or_word = re.compile(rf"{NUMBER}|\D*").fullmatch
 _is_strand = re.compile(r"[-+.*]?|NA").fullmatch
 _is_colour = re.compile(r"\d+,\d+,\d+").fullmatch
 _is_position = re.compile(r"[0-9]{1,15}").fullmatch
@@ -106,31 +107,31 @@ def _shape(starts: Column, ends: Column, rest: list[Column]) -> tuple[str, int]:
         return "SEACR", 0
     if len(rest) < 2 or (len(rest) > 2 and not _most(_is_strand, rest[2])):
         return "BED", -1
-    if len(rest) >= 6 and _is_drawn(starts, ends, *rest[3:6]):
+    if len(rest) >= 6 and _is_drawn(starts, ends, rest):
         return ("gappedPeak", 9) if len(rest) >= 12 and all(map(_is_numeric, rest[9:12])) else ("BED", 1)
     if len(rest) >= 6 and all(map(_is_numeric, rest[3:6])):
         return "broadPeak" if len(rest) == 6 else "narrowPeak", 3
     return "BED", 1
 
 
-def _is_drawn(
-    starts: Column, ends: Column, thick_starts: Column, thick_ends: Column, colours: Column
-) -> bool:
+def _is_drawn(starts: Column, ends: Column, rest: list[Column]) -> bool:
     """Whether columns 7 to 9 are BED's thick part and colour rather than ENCODE's statistics."""
 
     def drawn(start: str, end: str, low: str, high: str, colour: str) -> bool:
-        if _is_colour(colour) or (low, high) == (start, end) or {low, high, colour} <= {"0", "."}:
+        if _is_colour(colour) or (low, high) == (start, end):
             return True
+        if {low, high, colour} <= {"0", "."}:
+            return len(rest) != 7  # ten columns are narrowPeak far more often than BED10
         if not all(map(_is_position, (low, high, start, end))):
             return False
         return int(low) <= int(high) and (int(start) <= int(low) <= int(end) or int(low) > 100_000)
 
-    return sum(map(drawn, starts, ends, thick_starts, thick_ends, colours)) > 0.8 * len(starts)
+    return sum(map(drawn, starts, ends, *rest[3:6])) > 0.8 * len(starts)
 
 
 def _is_numeric(column: Column) -> bool:
     """Words without digits count as missing values."""
-    return _most(lambda value: is_number(value) or is_missing(value), column)
+    return _most(_is_number_or_word, column)
 
 
 def _most(test: Callable[[str], object], column: Column) -> bool:

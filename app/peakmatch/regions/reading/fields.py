@@ -6,13 +6,13 @@ from typing import NamedTuple
 FILLER = r"[ \t,;|\"\x1a]*+(?:#[^\r\n]*|```\w*|(?i:track|browser)(?:[ \t][^\r\n]*)?)?"
 """A line that is neither a row nor a mistake: empty cells, a comment, a code fence or a track line."""
 is_filler = re.compile(FILLER).fullmatch
-is_number = re.compile(r"[-+]?(?:\d++(?:[,.' ]\d++)*+\.?|[.,]\d++)(?:[eE][-+]?\d+)?", re.ASCII).fullmatch
+NUMBER = r"[-+]?(?:\d++(?:[,.' ]\d++)*+\.?|[.,]\d++)(?:[eE][-+]?\d+)?"
+is_number = re.compile(NUMBER, re.ASCII).fullmatch
 _POSITION = r"(?:\d{1,3}(?:[,.]\d{3})+|\d++(?:\.\d+)?(?:[eE]\+\d+)?)"
 is_locus = re.compile(rf"[^\s,;]+[:_-] ?{_POSITION} ?[-_:] ?{_POSITION}", re.ASCII).fullmatch
 is_chromosome = re.compile(
     r"(?:chr)?(?:[1-9]\d?[ablr]?|[xymwz]|mt|[ivx]{1,5})|chr(?:\w{1,2}_|un)\S*|(?:n[ctw]_|gl|ki)\d+\.\d+", re.I
 ).fullmatch
-is_missing = re.compile(r"\D*").fullmatch
 
 Places = tuple[int, int, int]
 """The columns of chromosome, start and end."""
@@ -49,6 +49,8 @@ class Header(NamedTuple):
 
 def split(line: str, separator: str) -> list[str]:
     """A line's fields without padding and quotes, cut where the scanner cuts them."""
+    if len(line) <= _LONGEST_FIELD and separator == "\t" and not (" " in line or '"' in line or "'" in line):
+        return line.split("\t")
     if separator == "\t" or (separator != " " and '"' not in line):
         fields = line.split(separator)
     else:

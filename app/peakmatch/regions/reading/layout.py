@@ -16,8 +16,9 @@ Row = list[str]
 
 _MOST_TITLES = 20
 _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n|\r|\n)")
-_SAMPLE_LINES = 12
+_SAMPLE_LINES = 10
 _SNIFFED_BYTES = 1 << 13
+_two_numbers = re.compile(r"\d\W+\d").search
 _split_thousands = re.compile(r"[1-9]\d{0,2}( \d{3})+ [1-9]\d{0,2}( \d{3})+( |$)").match
 
 
@@ -86,7 +87,7 @@ def _top_lines(block: bytes) -> tuple[list[str], list[_Line]]:
         text = decode(match[1])
         if not is_filler(text):
             top.append(_Line(number, match.end(), text))
-            numeric += bool(re.search(r"\d\W+\d", text))
+            numeric += bool(_two_numbers(text))
             if numeric == _SAMPLE_LINES or len(top) == _MOST_TITLES + _SAMPLE_LINES:
                 break
         elif "#" in text:

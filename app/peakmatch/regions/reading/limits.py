@@ -15,6 +15,7 @@ MAX_INFLATION = 200
 MAX_STREAMS = 200_000
 MAX_PREAMBLE_BYTES = 2 << 20
 MAX_OTHER_LINES = 2_000_000
+MAX_OTHER_BYTES = 128 << 20
 
 
 def over_limit(code: str, excess: str) -> LimitError:

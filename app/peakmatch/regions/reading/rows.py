@@ -32,7 +32,7 @@ class Rows:
         read = max(columns.chrom, columns.start, columns.end, columns.signal) + 1
         self._edges = np.empty(2 * (read + scanner.SPARE_FIELDS), np.int64)
         self._titles = set(layout.titles)
-        self._others = self._bad = 0
+        self._others = self._other_bytes = self._bad = 0
         self._bad_lines: list[int] = []
         self._first_bad = ""
 
@@ -56,6 +56,7 @@ class Rows:
             self._names.append(block[low:high].decode(errors="backslashreplace"))
         self._others += count
         for number, low, high in rejected[:count].tolist():
+            self._other_bytes += high - low
             self._judge(number, decode(block[low:high]))
         self._check_limits()
 
@@ -83,7 +84,7 @@ class Rows:
     def _reserve(self, more: int) -> None:
         count = self._tally[ROWS]
         if count + more > len(self._out[0]):
-            old, self._out = self._out, _allocate(min(2 * count, limits.MAX_ROWS) + 2 * more)
+            old, self._out = self._out, _allocate(min(8 * count, limits.MAX_ROWS) + 2 * more)
             for source, target in zip(old, self._out, strict=True):
                 target[:count] = source[:count]
 
@@ -113,8 +114,12 @@ class Rows:
         limits.check_rows(self._tally[ROWS] + self._bad)
         if self._bad * 10 > limits.MAX_ROWS:
             raise self._too_many_bad(f"Over {limits.MAX_ROWS // 10:,}")
-        if self._others > limits.MAX_OTHER_LINES or self._tally[LINES] > 3 * limits.MAX_ROWS:
-            raise limits.over_limit("too_many_lines", "has millions of lines that are not peaks")
+        if (
+            self._others > limits.MAX_OTHER_LINES
+            or self._other_bytes > limits.MAX_OTHER_BYTES
+            or self._tally[LINES] > 3 * limits.MAX_ROWS
+        ):
+            raise limits.over_limit("too_many_lines", "has too many lines that are not peaks")
         if len(self._names) > limits.MAX_NAMES:
             raise limits.over_limit("too_many_names", f"names more than {limits.MAX_NAMES:,} chromosomes")
 

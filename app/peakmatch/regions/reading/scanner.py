@@ -14,7 +14,6 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -94,6 +93,16 @@ def _word(_typing: Any, text: Any, at: Any) -> Any:
 
 
 @_intrinsic
+def _lowest_bit(_typing: Any, bits: Any) -> Any:
+    """The place of the lowest set bit; 64 if there is none."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(bits), emit
+
+
+@_intrinsic
 def _matches(_typing: Any, text: Any, at: Any, wanted: Any) -> Any:
     """One bit for each of 64 bytes, set where the byte is one of `wanted`."""
 
@@ -117,12 +126,12 @@ def _split(text: Text, at: int, separator: int, edges: Integers) -> tuple[int, i
     """
     tabs, runs = separator == TAB, separator == SPACE
     wanted = (separator, TAB if runs else separator, TAB if tabs else QUOTE)
-    count, begin, quoted, read = np.int64(0), at, False, len(edges) // 2 - SPARE_FIELDS
+    count, begin, quoted, read = 0, at, False, len(edges) // 2 - SPARE_FIELDS
     while True:
         ends = _matches(text, at, (LF, CR))
         marks = _matches(text, at, wanted) & (ends - 1) & ~ends | ends & -ends
         while marks and not (tabs and count == read):
-            stop = at + trailing_zeros(marks)
+            stop = at + _lowest_bit(marks)
             marks &= marks - 1
             if not tabs:
                 is_quote = text[np.uint64(stop)] == QUOTE
@@ -135,7 +144,7 @@ def _split(text: Text, at: int, separator: int, edges: Integers) -> tuple[int, i
                 count += 1
             begin = stop + 1
         if ends:
-            return 0 if quoted else count, at + trailing_zeros(ends)
+            return 0 if quoted else count, at + _lowest_bit(ends)
         at += 64
 
 
@@ -149,12 +158,12 @@ def _digits(text: Text, at: int) -> tuple[int, int]:
     """The value and count of up to eight digits, read without a branch on each."""
     word = _word(text, at) ^ np.uint64(0x3030303030303030)
     others = ((word + np.uint64(0x7676767676767676)) | word) & np.uint64(0x8080808080808080)
-    count = np.int64(trailing_zeros(others)) >> 3
+    count = _lowest_bit(others) >> 3
     half = np.uint64(32 - 4 * count)  # a single shift by 64 would be undefined
     word = word << half << half
     word = (word * np.uint64(10 << 8 | 1)) >> np.uint64(8) & np.uint64(0x00FF00FF00FF00FF)
     word = (word * np.uint64(100 << 16 | 1)) >> np.uint64(16) & np.uint64(0x0000FFFF0000FFFF)
-    return np.int64((word * np.uint64(10000 << 32 | 1)) >> np.uint64(32)), count
+    return int(np.int64((word * np.uint64(10000 << 32 | 1)) >> np.uint64(32))), count
 
 
 @_helper
@@ -169,7 +178,7 @@ def _integer(text: Text, at: int) -> tuple[int, int]:
 @_rare
 def _number(text: Text, low: int, high: int, thousands: int) -> tuple[float, int]:
     """The number between two bounds, or NaN, and the power of ten of its last written digit."""
-    at, value, run, total, point, grouped = low, 0.0, low - low, low - low, -1, False
+    at, value, run, total, point, grouped = low, 0.0, 0, 0, -1, False
     negative = text[at] == MINUS
     at += negative or text[at] == PLUS
     while at < high:

@@ -20,6 +20,7 @@ MAX_TABLE_LINES = 1 << 20  # as many as a worksheet has
 MAX_TABLE_CELLS = 10_000_000
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", ".", "-"})
+_SEPARATORS = "\t,;|"
 _MOST_TITLES = 100
 _INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\ufeff\u200b\x1a")
 
@@ -60,7 +61,7 @@ def read_table(data: bytes, required: str) -> Table:
 
 def _text(data: bytes, required: str) -> list[Record]:
     lines = io.StringIO(_decode(data), newline="").readlines()
-    tops = {mark: _collect(_split(lines[:_MOST_TITLES], mark, 1)) for mark in "\t,;|"}
+    tops = {mark: _collect(_split(lines[:_MOST_TITLES], mark, 1)) for mark in _SEPARATORS}
     mark = max(tops, key=lambda mark: _find_header(tops[mark], required)[1])
     line, width = _find_header(tops[mark], required)
     if not width:
@@ -81,6 +82,7 @@ def _decode(data: bytes) -> str:
         content += piece
         _check_size(len(content))
     _check_lines(max(content.count(b"\n"), content.count(b"\r")))
+    _check_cells(max(content.count(mark.encode()) for mark in _SEPARATORS))
     try:
         text = content.decode(marked_encoding(bytes(content[:4])))
     except UnicodeDecodeError as error:
@@ -145,8 +147,7 @@ def _collect(records: Iterable[Record]) -> list[Record]:
         kept.append(record)
         cells += len(record[1])
         _check_lines(len(kept) - 1)
-        if cells > MAX_TABLE_CELLS:
-            raise _over_limit(f"{MAX_TABLE_CELLS:,} cells")
+        _check_cells(cells)
     return kept
 
 
@@ -214,6 +215,11 @@ def _check_size(size: int) -> None:
 def _check_lines(count: int) -> None:
     if count > MAX_TABLE_LINES:
         raise _over_limit(f"{MAX_TABLE_LINES:,} lines")
+
+
+def _check_cells(count: int) -> None:
+    if count > MAX_TABLE_CELLS:
+        raise _over_limit(f"{MAX_TABLE_CELLS:,} cells")
 
 
 def _over_limit(limit: str) -> LimitError:
