@@ -1,5 +1,6 @@
 """The `PEAKMATCH_*` environment variables. docs/deployment.md describes each."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -25,11 +26,16 @@ class Settings(BaseSettings):
     @classmethod
     def load(cls) -> Self:
         try:
-            return cls()
+            settings = cls()
         except ValidationError as error:
             first = error.errors()[0]
             variable = f"PEAKMATCH_{str(first['loc'][0]).upper()}"
             raise InputError("bad_setting", f"{variable}: {first['msg']}.") from None
+        needed = {"celery": settings.broker_url, "psycopg": settings.database.startswith("postgres")}
+        if any(wanted and not find_spec(module) for module, wanted in needed.items()):
+            message = 'PostgreSQL and Redis need the cluster extra: run `pip install ".[cluster]"`.'
+            raise InputError("missing_extra", message)
+        return settings
 
     @field_validator("home", "bundle")
     @classmethod

@@ -94,7 +94,10 @@ def test_a_public_collection_is_read_by_all_and_changed_by_its_owner_or_an_admin
     try:
         assert other.post("/v1/search", content=peaks()).json()["neighbors"][0]["id"] == set_id
         assert other.delete(f"/v1/region-sets/{set_id}").status_code == 403
-        assert other.post("/v1/region-sets", content=peaks(1), params={"collection": name}).status_code == 403
+        for client in (other, site.user("admin")):  # an admin must use the id, lest a chance name publish
+            assert client.post(
+                "/v1/region-sets", content=peaks(1), params={"collection": name}
+            ).is_client_error
     finally:
         hidden = site.user("admin").patch(f"/v1/collections/{name}", json={"public": False})
     assert hidden.status_code == 200

@@ -4,7 +4,6 @@ import logging
 import os
 from pathlib import Path
 
-from peakmatch.errors import InputError
 from peakmatch.service.background import keep_house, repeating
 from peakmatch.service.core import Service
 from peakmatch.service.jobs import due_jobs
@@ -16,13 +15,8 @@ log = logging.getLogger(__name__)
 
 
 def run_worker(concurrency: int | None, heartbeat: Path | None) -> None:
-    if not app.conf.broker_url:
-        message = "Set PEAKMATCH_BROKER_URL, as for the servers. Without it they run their jobs themselves."
-        raise InputError("bad_setting", message)
     configure_logs()
     slots = concurrency or os.cpu_count() or 1
-    # Each slot has a core; threads inside BLAS would only fight over them.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
     with Service() as service:
 
         def watch() -> None:

@@ -1,5 +1,8 @@
 """Running the application under uvicorn."""
 
+import signal
+import sys
+
 import uvicorn
 
 from peakmatch.api.app import create_app
@@ -21,6 +24,8 @@ def serve(host: str, port: int) -> None:
                 "Run `peakmatch keys create NAME` first, or leave out --host.",
             )
         app = create_app(service)
+        # uvicorn raises the signal again once it has shut down, which would skip closing the store.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         uvicorn.run(
             app,
             host=host,

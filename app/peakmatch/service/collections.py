@@ -71,6 +71,11 @@ def destination(session: Session, caller: Caller, name: str) -> Collection | Non
     if is_reference(name):
         raise read_only_atlas()
     if found := _named(chosen(session, caller), caller, name):
+        if found.owner != caller.owner and name.casefold() != found.id:  # a chance name must publish nothing
+            message = (
+                f"{name!r} is a public collection of {found.owner!r}. Choose another name, or use its id."
+            )
+            raise ForbiddenError("read_only", message)
         return writable(caller, found)
     if ID_PATTERN.fullmatch(name):
         raise no_collection(name)
@@ -96,6 +101,11 @@ def _check_name(session: Session, owner: str, name: str, renamed: str | None = N
     )
     if name.casefold() in {REFERENCE_COLLECTION, *(other.casefold() for other in others)}:
         raise ConflictError("collection_exists", f"There is already a collection called {name!r}.")
+
+
+def owned_names(service: Service, owner: str) -> list[str]:
+    with service.database.read() as session:
+        return list(session.scalars(select(Collection.name).filter_by(owner=owner)))
 
 
 def create_collection(service: Service, caller: Caller, new: NewCollection) -> CollectionRecord:

@@ -1,5 +1,6 @@
 """Label heads fitted on a collection's own labels."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from sqlalchemy import func, select, update
@@ -46,15 +47,23 @@ def forget_deleted_set(write: Write, collection_id: str) -> None:
 
 
 def load_heads(service: Service, caller: Caller, name: str, bundle: str) -> "CollectionHeads":
+    with service.database.read() as session:
+        collection = collections.find(session, caller, name)
+        revision = session.scalar(select(Head.revision).filter_by(collection_id=collection.id, bundle=bundle))
+    found = None if revision is None else _fitted(service, collection.id, bundle, revision)
+    if found is None:
+        message = f"No head is fitted on {name!r}. POST /v1/collections/{name}/head and wait for its job."
+        raise ConflictError("head_not_fitted", message)
+    return found
+
+
+@lru_cache(maxsize=4)  # a head carries its sets' profiles, which are too large to read for each request
+def _fitted(service: Service, collection_id: str, bundle: str, _revision: int) -> "CollectionHeads | None":
     from peakmatch.analysis.collection_heads import CollectionHeads
 
     with service.database.read() as session:
-        collection = collections.find(session, caller, name)
-        fitted = session.scalar(select(Head.fitted).filter_by(collection_id=collection.id, bundle=bundle))
-    if fitted is None:
-        message = f"No head is fitted on {name!r}. POST /v1/collections/{name}/head and wait for its job."
-        raise ConflictError("head_not_fitted", message)
-    return CollectionHeads.from_bytes(fitted)
+        data = session.scalar(select(Head.fitted).filter_by(collection_id=collection_id, bundle=bundle))
+    return None if data is None else CollectionHeads.from_bytes(data)
 
 
 @job_kind("fit-head")

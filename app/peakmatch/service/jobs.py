@@ -180,11 +180,13 @@ def _lease(service: Service, job: Job) -> Iterator[None]:
             with suppress(UnavailableError), service.database.write() as write:
                 write.execute(_while_held(job).values(due_at=time.time() + seconds))
 
-    threading.Thread(target=renew, daemon=True).start()
+    renewing = threading.Thread(target=renew, daemon=True)
+    renewing.start()
     try:
         yield
     finally:
         ended.set()
+        renewing.join()
 
 
 def _run(service: Service, job: Job) -> None:

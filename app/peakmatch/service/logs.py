@@ -26,5 +26,6 @@ def configure_logs() -> None:
         )
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
     for name in ("peakmatch", "peakmatch_workers", "uvicorn.error"):
         logging.getLogger(name).setLevel(logging.INFO)

@@ -1,6 +1,7 @@
 """Taking a file in. The file, its record and its job are all durable before the caller hears of them."""
 
 import hashlib
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -20,6 +21,8 @@ from peakmatch.store.database import Write
 from peakmatch.store.files import original
 from peakmatch.store.labelling import set_labels
 from peakmatch.store.tables import Embedding, Job, StoredSet
+
+log = logging.getLogger(__name__)
 
 
 def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions) -> UploadReceipt:
@@ -50,6 +53,7 @@ def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions
     # Deleting another set with these bytes may have taken the file away before our row was committed.
     service.files.put(original(sha256), data)
     service.work_is_due.set()
+    log.info("Upload accepted", extra={"region_set_id": record.id, "job_id": record.job_id})
     return UploadReceipt(**dict(record), duplicate=known is not None)
 
 

@@ -96,7 +96,8 @@ def translated() -> Iterator[None]:
     try:
         yield
     except (exc.DBAPIError, exc.TimeoutError) as error:
-        outage = isinstance(error, exc.OperationalError | exc.TimeoutError)
+        # SQLite reports a damaged file as a bare DatabaseError.
+        outage = type(error) in (exc.OperationalError, exc.TimeoutError, exc.DatabaseError)
         if not outage and not getattr(error, "connection_invalidated", False):
             raise
         cause = getattr(error, "orig", error)
@@ -116,12 +117,22 @@ def _engine(address: str) -> Engine:
     if not address.startswith("sqlite:///"):
         raise InputError("bad_setting", "PEAKMATCH_DATABASE_URL must start with postgresql:// or sqlite:///.")
     file = Path(address.removeprefix("sqlite:///"))
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        message = f"The store's folder cannot be made ({error}). Point PEAKMATCH_HOME at a writable one."
+        raise InputError("bad_setting", message) from error
     engine = create_engine(make_url("sqlite://").set(database=str(file)), connect_args={"timeout": 30})
     event.listen(engine, "connect", _set_pragmas)
     return engine
 
 
 def _set_pragmas(connection: sqlite3.Connection, _: Any) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
+    # Two processes that switch a new file to WAL together do not wait for each other. One is enough.
+    try:
+        connection.execute("PRAGMA journal_mode=WAL")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise

@@ -21,12 +21,19 @@ def create(
     ] = False,
 ) -> None:
     """Print a new key. From the first key on, every request needs one."""
-    from peakmatch.service.access import create_key
+    from peakmatch.service.access import LOCAL, create_key, list_keys
+    from peakmatch.service.collections import owned_names
     from peakmatch.service.core import Service
 
     with Service() as service:
         typer.echo(create_key(service, owner, scope, additional=additional))
-    typer.echo("Keep this key: only its hash is stored.", err=True)
+        typer.echo("Keep this key: only its hash is stored.", err=True)
+        keyless = owned_names(service, LOCAL.owner)
+        if keyless and all(key.owner != LOCAL.owner for key in list_keys(service)):
+            hint = (
+                f"To reach what was stored without a key {keyless}, also run `peakmatch keys create local`."
+            )
+            typer.echo(hint, err=True)
 
 
 @keys.command("list")

@@ -1,5 +1,6 @@
 """`peakmatch serve` and `peakmatch worker`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
 ) -> None:
     """Serve the HTTP API and the web page."""
+    _one_thread_each()
     from peakmatch.api import server
 
     server.serve(host, port)
@@ -29,6 +31,18 @@ def worker(
     ] = None,
 ) -> None:
     """Run a cluster's jobs, with Celery on PEAKMATCH_BROKER_URL."""
+    _one_thread_each()
+    from peakmatch.errors import InputError
+    from peakmatch.settings import Settings
+
+    if Settings.load().broker_url is None:
+        message = "Set PEAKMATCH_BROKER_URL, as for the servers. Without it they run their jobs themselves."
+        raise InputError("bad_setting", message)
     from peakmatch_workers.worker import run_worker
 
     run_worker(concurrency, heartbeat)
+
+
+def _one_thread_each() -> None:
+    """Requests and jobs already run side by side. This works only before numpy is imported."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
