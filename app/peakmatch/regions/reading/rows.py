@@ -14,7 +14,7 @@ from peakmatch.regions.reading.scanner import COLLAPSED, LINES, NAMES, ROWS
 
 _LISTED_LINES = 5
 _FEWEST_IDS = 10
-_CLOSELY_READ = 5000
+_CLOSELY_READ = 1000
 """Only so many odd lines are tested for being a header, which is slow."""
 _HASH_SEED = random.getrandbits(62)  # so that no file can be made of names that collide
 
