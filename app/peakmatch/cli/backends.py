@@ -1,8 +1,8 @@
 """Who does a command's work: the server that `--server` names, or this process. Both have the SDK's calls."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -11,20 +11,41 @@ from peakmatch.errors import PeakmatchError
 from peakmatch_client.report import printable
 
 if TYPE_CHECKING:
+    from peakmatch.cli.local_store import LocalStore
     from peakmatch_client import Client
 
 
-@contextmanager
-def answering(server: str | None) -> Iterator["Client | ModuleType"]:
+def answering(server: str | None) -> AbstractContextManager["Client | ModuleType"]:
     """For questions. Nothing is created on disk."""
     if server is not None:
-        with _connected(server) as client:
-            yield client
-        return
-    _single_threaded_blas()
+        return _connected(server)
+    single_threaded_blas()
     from peakmatch import local
 
-    yield local
+    return nullcontext(local)
+
+
+def managing(server: str | None, *named: str) -> AbstractContextManager["Client | LocalStore"]:
+    """For what is stored. Only naming the atlas makes a store where there is none."""
+    if server is not None:
+        return _connected(server)
+    from peakmatch.cli import local_store
+    from peakmatch.service.queries import is_reference
+
+    return local_store.opened(create=any(map(is_reference, named)))
+
+
+@contextmanager
+def uploading(server: str | None) -> Iterator[Callable[..., peakmatch_client.UploadReceipt]]:
+    if server is not None:
+        with _connected(server) as client:
+            yield client.upload
+    else:
+        single_threaded_blas()
+        from peakmatch.cli import local_store
+
+        with local_store.uploading() as upload:
+            yield upload
 
 
 @contextmanager
@@ -37,7 +58,7 @@ def _connected(server: str) -> Iterator["Client"]:
         raise PeakmatchError(error.code, printable(error.message) + hint) from error
 
 
-def _single_threaded_blas() -> None:
+def single_threaded_blas() -> None:
     """Files are spread over the cores, where BLAS's own threads would only spin. Read as numpy loads."""
     for library in ("OPENBLAS", "MKL", "OMP"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")

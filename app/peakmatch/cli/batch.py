@@ -29,6 +29,7 @@ class Source:
     peaks: Peaks
     genome: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
+    """From a sheet, as is `genome`."""
 
 
 def sources(arguments: Sequence[str]) -> list[Source]:

@@ -4,6 +4,9 @@ from typing import Annotated, Literal
 
 import typer
 
+QUESTION_PANEL = "Asking about peak files"
+STORE_PANEL = "Your own collections"
+
 Files = Annotated[
     list[str],
     typer.Argument(metavar="FILE...", help="Peak files in any common layout; - is standard input."),

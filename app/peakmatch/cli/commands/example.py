@@ -6,10 +6,12 @@ from typing import Annotated
 
 import typer
 
+from peakmatch.cli import options
+
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Asking about peak files")
+@app.command(rich_help_panel=options.QUESTION_PANEL)
 def example(
     genome: Annotated[str, typer.Option(metavar="G", help="hg38 or hg19.")] = "hg38",
     out: Annotated[

@@ -8,8 +8,6 @@ from peakmatch.cli import options
 
 app = typer.Typer()
 
-_PANEL = "Asking about peak files"
-
 Method = Annotated[
     Literal["head", "pcc"] | None,
     typer.Option(help="Trained classifiers (the default), or the best reference's Pearson correlation."),
@@ -18,11 +16,11 @@ Target = Annotated[
     str | None, typer.Option(metavar="MARK", help="The known mark or factor, to rank tissues within.")
 ]
 LabelsFrom = Annotated[
-    str | None, typer.Option(metavar="C", help="Predict this collection's labels; see `collections fit`.")
+    str | None, typer.Option(metavar="C", help="Predict this collection's labels; see `peakmatch fit`.")
 ]
 
 
-@app.command(rich_help_panel=_PANEL)
+@app.command(rich_help_panel=options.QUESTION_PANEL)
 def search(
     files: options.Files,
     k: Annotated[int, typer.Option("-k", min=1, max=1000, metavar="N", help="How many neighbours.")] = 10,
@@ -46,7 +44,7 @@ def search(
     _ask("search", **locals())
 
 
-@app.command(rich_help_panel=_PANEL)
+@app.command(rich_help_panel=options.QUESTION_PANEL)
 def predict(
     files: options.Files,
     method: Method = None,
@@ -62,7 +60,7 @@ def predict(
     _ask("predict", **locals())
 
 
-@app.command(rich_help_panel=_PANEL)
+@app.command(rich_help_panel=options.QUESTION_PANEL)
 def embed(
     files: options.Files,
     model: options.Model = None,

@@ -1,0 +1,99 @@
+"""The work of `peakmatch add`."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import typer
+from tqdm import tqdm
+
+from peakmatch.cli import backends, batch, terminal
+from peakmatch.errors import InputError
+from peakmatch.service.options import UploadOptions, merged_labels
+from peakmatch_client import Refusal, UploadReceipt
+from peakmatch_client.wording import counted
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx")
+_NO_SIGN_OF_A_SHEET = ("missing_column", "not_a_table", "empty_table", "bad_encoding", "too_large")
+
+
+def files_or_sheet(arguments: Sequence[str]) -> list[batch.Source]:
+    """A lone argument is a sheet if it has a `file` column. A pipe can be read only once, so it never is."""
+    backends.single_threaded_blas()
+    path = Path(arguments[0])
+    if len(arguments) > 1 or arguments[0] == "-" or not path.is_file():
+        return batch.sources(arguments)
+    from peakmatch.sheets import read_sheet
+
+    try:
+        rows = read_sheet(path)
+    except InputError as error:
+        if not (why_not := _why_not_peaks(path)):
+            return batch.sources(arguments)
+        if error.code in _NO_SIGN_OF_A_SHEET and path.suffix.lower() not in _TABLE_SUFFIXES:
+            return batch.sources(arguments)
+        message = f"{arguments[0]!r} cannot be used. As a sheet: {error.message} As peaks: {why_not}"
+        raise InputError(error.code, message) from None
+    names = batch.names([row.file.replace("\\", "/") for row in rows])
+    return [
+        batch.Source(name, row.path, row.genome, row.labels) for name, row in zip(names, rows, strict=True)
+    ]
+
+
+def _why_not_peaks(path: Path) -> str | None:
+    from peakmatch.regions.reading import load_bytes, read_peaks
+
+    try:
+        read_peaks(load_bytes(path))
+    except InputError as error:
+        return error.message
+    return None
+
+
+def add_each(
+    files: Sequence[batch.Source],
+    shared: UploadOptions,
+    *,
+    json: bool,
+    server: str | None,
+    threads: int | None,
+) -> None:
+    labels = shared.labels
+    tally: Counter[str] = Counter()
+    with backends.uploading(server) as upload:
+
+        def add(file: batch.Source) -> UploadReceipt:
+            return upload(
+                file.peaks,
+                name=file.name,
+                collection=shared.collection,
+                labels=merged_labels(labels, file.labels.items()),
+                genome=file.genome or shared.genome,
+                strict=shared.strict,
+            )
+
+        with closing(batch.outcomes(files, add, threads)) as outcomes:
+            for outcome in tqdm(outcomes, "Adding", len(files), unit="file", disable=None, leave=False):
+                with tqdm.external_write_mode(sys.stdout):
+                    _show(outcome, json)
+                tally[
+                    "refused" if isinstance(outcome, Refusal) else "known" if outcome.duplicate else "new"
+                ] += 1
+    terminal.print_note(
+        f"Added {counted(tally['new'], 'file')} to {shared.collection}; "
+        f"{tally['known']:,} already there; {tally['refused']:,} refused."
+    )
+    if tally["refused"]:
+        raise typer.Exit(1)
+
+
+def _show(outcome: UploadReceipt | Refusal, json: bool) -> None:
+    if json:
+        terminal.print_json(outcome)
+    elif isinstance(outcome, Refusal):
+        terminal.print_refusal(outcome)
+    elif outcome.input and not outcome.duplicate:
+        for warning in outcome.input.warnings:
+            terminal.print_note(f"{outcome.name}: {warning}")

@@ -1,0 +1,61 @@
+"""Lists of what is stored, printed."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import TypeVar
+
+from peakmatch.cli import terminal
+from peakmatch_client import Collection, RegionSet
+from peakmatch_client.frames import Record
+from peakmatch_client.report import Cell, Column, Section
+
+Item = TypeVar("Item", bound=Record)
+
+_PAGE = 1000
+
+
+def print_sets(sets: Iterable[RegionSet], json: bool) -> None:
+    columns = [
+        Column("Id"),
+        Column("Name"),
+        Column("Status"),
+        Column("Collection", optional=True),
+        Column("Peaks", numeric=True, optional=True),
+        Column("Labels", optional=True),
+    ]
+    _print(sets, columns, _set_row, json)
+
+
+def _set_row(one: RegionSet) -> list[Cell]:
+    return [
+        Cell(one.id, "quiet"),
+        Cell(one.name, "strong"),
+        Cell(f"{one.status}: {one.error.code}", "warning") if one.error else Cell(one.status),
+        Cell(one.collection),
+        Cell(f"{one.input.regions:,}" if one.input else ""),
+        Cell(", ".join(f"{key}={value}" for key, value in one.labels.items())),
+    ]
+
+
+def print_collections(collections: Iterable[Collection], json: bool) -> None:
+    columns = [Column("Name"), Column("Files", numeric=True), Column("Access"), Column("Description")]
+    _print(collections, columns, _collection_row, json)
+
+
+def _collection_row(one: Collection) -> list[Cell]:
+    access = ("public" if one.public else "private") + ("" if one.writable else ", read-only")
+    return [Cell(one.name, "strong"), Cell(f"{one.region_sets:,}"), Cell(access), Cell(one.description)]
+
+
+def _print(
+    items: Iterable[Item], columns: list[Column], row: Callable[[Item], list[Cell]], json: bool
+) -> None:
+    if json:
+        for item in items:
+            terminal.print_json(item)
+        return
+    rows = map(row, items)
+    # A page at a time, so that a list of any length starts at once and takes little memory.
+    terminal.print_section(Section(columns, list(islice(rows, _PAGE))))
+    while page := list(islice(rows, _PAGE)):
+        terminal.print_section(Section(columns, page))

@@ -1,0 +1,89 @@
+"""The store in PEAKMATCH_HOME, behind the calls that the SDK has for a server's."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Unpack
+
+from peakmatch import local
+from peakmatch.errors import InputError, NotFoundError
+from peakmatch.service import bundles, collections, export, heads, jobs, options, region_sets, uploads
+from peakmatch.service.access import LOCAL
+from peakmatch.service.core import Service
+from peakmatch.settings import Settings
+from peakmatch_client import Collection, Job, RegionSet, UploadReceipt
+from peakmatch_client.files import replacing
+from peakmatch_client.options import ModelChoice, SetListing, UploadOptions, parameters
+from peakmatch_client.paging import Listing, Page
+from peakmatch_client.peaks import Peaks
+
+
+@contextmanager
+def uploading() -> Iterator[Callable[..., UploadReceipt]]:
+    with uploads.adding() as add:
+
+        def upload(peaks: Peaks, **chosen: Unpack[UploadOptions]) -> UploadReceipt:
+            return UploadReceipt(**add(*local.request(peaks, options.UploadOptions, chosen)).model_dump())
+
+        yield upload
+
+
+@contextmanager
+def opened(*, create: bool) -> Iterator["LocalStore"]:
+    settings = Settings.load()
+    if not (create or settings.has_store):
+        raise NotFoundError("no_store", f"Nothing is stored in {settings.home} yet. Run `peakmatch add`.")
+    with Service(settings) as service:
+        if service.state().active_bundle is None:
+            bundles.offer_configured_bundle(service)
+        yield LocalStore(service)
+
+
+class LocalStore:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def list_region_sets(self, **chosen: Unpack[SetListing]) -> Listing[RegionSet]:
+        def fetch(given: Mapping[str, Any]) -> Page[RegionSet]:
+            listing = local.checked(options.SetListing, parameters(given))
+            return Page[RegionSet](**region_sets.list_sets(self._service, LOCAL, listing).model_dump())
+
+        return Listing(fetch, chosen)
+
+    def get_region_set(self, id: str) -> RegionSet:
+        return RegionSet(**region_sets.get_set(self._service, LOCAL, id).model_dump())
+
+    def download(self, id: str) -> bytes:
+        return region_sets.download(self._service, LOCAL, id)[1]
+
+    def delete_region_set(self, id: str) -> None:
+        region_sets.delete_set(self._service, LOCAL, id)
+        self._finish_jobs()
+
+    def list_collections(self) -> list[Collection]:
+        found = collections.list_collections(self._service, LOCAL)
+        return [Collection(**one.model_dump()) for one in found.items]
+
+    def get_collection(self, collection: str) -> Collection:
+        return Collection(**collections.get_collection(self._service, LOCAL, collection).model_dump())
+
+    def delete_collection(self, collection: str) -> None:
+        collections.delete_collection(self._service, LOCAL, collection)
+        self._finish_jobs()
+
+    def fit_head(self, collection: str) -> Job:
+        job = jobs.wait_for(self._service, LOCAL, heads.fit_heads(self._service, LOCAL, collection).id)
+        if job.error:
+            raise InputError(job.error.code, job.error.message)
+        return Job(**job.model_dump())
+
+    def export_vectors(self, collection: str, to: Path, **chosen: Unpack[ModelChoice]) -> Path:
+        with replacing(to) as file:
+            model = options.ModelChoice.of(**chosen).model
+            export.export_vectors(self._service, LOCAL, collection, model, file)
+        return to
+
+    def _finish_jobs(self) -> None:
+        """A deletion removes files and refits heads in jobs, and there may be nobody else to run them."""
+        while self._service.settings.broker_url is None and jobs.run_next(self._service):
+            pass
