@@ -30,7 +30,9 @@ class Settings(BaseSettings):
         except ValidationError as error:
             first = error.errors()[0]
             variable = f"PEAKMATCH_{str(first['loc'][0]).upper()}"
-            raise InputError("bad_setting", f"{variable}: {first['msg']}.") from None
+            raise InputError(
+                "bad_setting", f"{variable}: {first['msg'].removeprefix('Value error, ')}."
+            ) from None
         needed = {"celery": settings.broker_url, "psycopg": settings.database.startswith("postgres")}
         if any(wanted and not find_spec(module) for module, wanted in needed.items()):
             message = 'PostgreSQL and Redis need the cluster extra: run `pip install ".[cluster]"`.'

@@ -93,7 +93,7 @@ def test_listing_filters_searches_and_pages(http, peaks):
 
 def test_edited_labels_reach_search(http, peaks):
     set_id = store(http, peaks(), label=["batch=1", "sex=f", "lab=x"])
-    changes = {"name": "renamed", "labels": {"Batch": "2", "sex": None}}
+    changes = {"name": "renamed", "labels": {"Batch": 2, "sex": None}}
     assert http.patch(f"/v1/region-sets/{set_id}", json=changes).json()["labels"] == {
         "Batch": "2",
         "lab": "x",

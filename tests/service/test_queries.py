@@ -12,6 +12,8 @@ from peakmatch.service.options import EmbedOptions, PredictOptions, SearchOption
 from peakmatch.service.queries import local_queries
 from tests.servers import store
 
+AS_CURL = {"Content-Type": "application/x-www-form-urlencoded"}
+
 
 def search(http, data, **options):
     response = http.post("/v1/search", content=data, params=options)
@@ -45,11 +47,10 @@ def test_a_query_without_a_store_is_light_and_writes_nothing(peaks, tmp_path):
 def test_every_way_of_sending_a_file_and_its_options_is_read_alike(http, peaks):
     options = {"genome": "hg38", "k": 3, "where": ["target!=CTCF", "biosample!=K562"], "name": "x"}
     expected = search(http, peaks(), **options)
-    as_curl = {"Content-Type": "application/x-www-form-urlencoded"}
     assert len(expected["neighbors"]) == 3
     assert not expected["input"]["genome_inferred"]
     assert http.post("/v1/search", files={"file": ("y", peaks())}, data=options).json() == expected
-    assert http.post("/v1/search", content=peaks(), params=options, headers=as_curl).json() == expected
+    assert http.post("/v1/search", content=peaks(), params=options, headers=AS_CURL).json() == expected
     assert search(http, iter([gzip.compress(peaks())]), **options) == expected
 
 
@@ -79,6 +80,9 @@ def test_requests_without_a_usable_file_are_refused(http, peaks):
     assert http.post("/v1/search", files=[("file", peaks()), ("file", peaks(1))]).status_code == 400
     assert http.post("/v1/search", content=b"Dear colleague,\n").status_code == 422
     assert http.post("/v1/search").status_code == 422
+    assert (
+        "--data-binary" in http.post("/v1/search", content=peaks().replace(b"\n", b""), headers=AS_CURL).text
+    )
     assert http.get("/v1/models", params={"verbose": 1}).json()["code"] == "unknown_option"
 
 
@@ -145,3 +149,13 @@ def test_references_are_read_like_stored_sets_but_never_changed(http, peaks):
         http.post("/v1/region-sets", content=peaks(), params={"collection": "Reference"}),
     ]
     assert {response.json()["code"] for response in refused} == {"read_only"}
+
+
+def test_a_bad_json_body_is_refused_with_its_cause(http):
+    def refusal(body, kind="application/json"):
+        return http.post("/v1/collections", content=body, headers={"Content-Type": kind}).json()["detail"]
+
+    assert "not valid JSON" in refusal(b'{"name": ')
+    assert "application/json" in refusal(b'{"name": "x"}', "text/plain")
+    assert "name:" in refusal(b'{"name": "a\\u0000"}')
+    assert "over the limit" in refusal(iter([b" " * (1 << 20), b"{}"]))

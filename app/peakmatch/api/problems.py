@@ -46,7 +46,8 @@ def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | No
 
 def as_problem(error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        error = bad_options(error.errors())
+        malformed = InputError("bad_option", "The body is not valid JSON.")
+        error = malformed if error.errors()[0]["type"] == "json_invalid" else bad_options(error.errors())
     elif isinstance(error, OSError) and error.errno == errno.ENOSPC:  # spooling an upload or an export
         error = disk_full()
     if isinstance(error, HTTPException):

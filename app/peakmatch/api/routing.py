@@ -62,11 +62,15 @@ class Route(APIRoute):
             self._check(options, request.path_params)
             most = request.app.state.service.settings.max_upload_bytes or MAX_SENT_BYTES
             receive = _limited(request, min(most, MAX_SENT_BYTES) if has_file else MAX_JSON_BYTES)
+            request = Request(request.scope, receive)
             if has_file:
-                request.state.sent, fields = await _read_file(Request(request.scope, receive))
+                request.state.sent, fields = await _read_file(request)
                 self._check(options + fields, {})
                 request.scope["query_string"] = urlencode(options + fields).encode()
-            return await respond(Request(request.scope, receive))
+            # Read here, because FastAPI would report a body over the limit as one that it cannot parse.
+            elif await request.body() and self.body_field and "json" not in _content_type(request):
+                raise InputError("bad_option", "Send the body with `Content-Type: application/json`.")
+            return await respond(request)
 
         return checked
 
@@ -118,10 +122,20 @@ def _limited(request: Request, most: int) -> Receive:
     return receive
 
 
+def _content_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
 async def _read_file(request: Request) -> tuple[Sent, list[tuple[str, str]]]:
     """Anything but multipart is the file itself: `curl --data-binary` calls its body a form."""
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        return Sent(await request.body()), []
+    if _content_type(request) != "multipart/form-data":
+        data = await request.body()
+        one_long_line = len(data) > 1000 and b"\n" not in data and b"\r" not in data and data.isascii()
+        if one_long_line and _content_type(request) == "application/x-www-form-urlencoded":
+            raise InputError(
+                "no_file", "The body has no line ends. Use `curl --data-binary`: `-d` removes them."
+            )
+        return Sent(data), []
     async with request.form(max_files=1) as form:
         file = form.get("file")
         if not isinstance(file, UploadFile):

@@ -22,9 +22,13 @@ def back_up(service: Service, folder: Path) -> int:
     """Copy the store as it is at one moment, while it goes on serving. Returns the number of sets."""
     if folder.exists():
         raise InputError("backup_exists", f"{folder} already exists. Name a new folder.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    # Only a whole backup gets the name that was asked for.
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f"{folder.name}.partial-") as scratch:
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # Only a whole backup gets the name that was asked for.
+        partial = tempfile.TemporaryDirectory(dir=folder.parent, prefix=f"{folder.name}.partial-")
+    except OSError as error:
+        raise InputError("unwritable", f"{folder} cannot be made: {error.strerror}.") from error
+    with partial as scratch:
         with Service(_embedded(Path(scratch, "store"))) as copy:
             with _snapshot(service) as source, copy.database.write() as write:
                 _copy_rows(source, write.connection())

@@ -56,7 +56,7 @@ def merged_labels(labels: Mapping[str, str], changes: Iterable[tuple[str, str | 
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     @classmethod
     def of(cls, **given: Any) -> Self:

@@ -111,7 +111,11 @@ def translated() -> Iterator[None]:
 
 def _engine(address: str) -> Engine:
     if address.startswith(("postgres://", "postgresql://", "postgresql+psycopg://")):
-        url = make_url(address).set(drivername="postgresql+psycopg")
+        try:
+            url = make_url(address).set(drivername="postgresql+psycopg")
+        except ValueError:  # its message may quote a part of the password
+            message = "PEAKMATCH_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/NAME."
+            raise InputError("bad_setting", message) from None
         patience = {"connect_timeout": 5, "tcp_user_timeout": 20_000}
         return create_engine(url, pool_pre_ping=True, pool_size=10, connect_args=patience)
     if not address.startswith("sqlite:///"):

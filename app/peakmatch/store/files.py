@@ -60,10 +60,11 @@ class Files:
 
     def on_disk(self, folder: str, cache: Path) -> Path:
         """A flat folder as a local path: itself, or its copy under `cache`."""
+        keys = self.keys(folder)  # fails if the folder is not there
         if self._local:
             return Path(self._root, folder)
         copy = Files(str(cache))
-        for key in self.keys(folder):
+        for key in keys:
             if not (cache / key).exists():
                 copy.put(key, self.get(key))
         return cache / folder
