@@ -1,0 +1,45 @@
+"""The web page and the plugins. They hold no data, so they need no key."""
+
+import mimetypes
+from functools import cache
+
+from fastapi import APIRouter, Request, Response
+from starlette.staticfiles import StaticFiles
+
+router = APIRouter(include_in_schema=False)
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+# Windows's registry often says text/plain, which browsers refuse to run as a module.
+mimetypes.add_type("text/javascript", ".js")
+
+
+@router.get("/")
+async def page(request: Request) -> Response:
+    return await page_file(request, "index.html")
+
+
+@router.get("/web/{path:path}")
+async def page_file(request: Request, path: str) -> Response:
+    headers = {"Content-Security-Policy": POLICY, "Referrer-Policy": "same-origin"}
+    return await _static("peakmatch.web", path, request, headers)
+
+
+@router.get("/plugins/{path:path}")
+async def plugin_file(request: Request, path: str) -> Response:
+    """Any site may load the code, so that it can explain itself where the API then refuses that site."""
+    return await _static("peakmatch_plugins", path, request, {"Access-Control-Allow-Origin": "*"})
+
+
+async def _static(package: str, path: str, request: Request, headers: dict[str, str]) -> Response:
+    response = await _files(package).get_response(path, request.scope)
+    response.headers.update(headers | {"Cache-Control": "no-cache"})  # modules must be upgraded together
+    return response
+
+
+@cache
+def _files(package: str) -> StaticFiles:
+    return StaticFiles(packages=[(package, "static")])

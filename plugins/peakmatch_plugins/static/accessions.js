@@ -1,0 +1,19 @@
+import { h } from "./dom.js";
+
+const UCSC_SEARCH =
+  "https://genome.ucsc.edu/cgi-bin/hgTracks?db=hg19&tsCurTab=advancedTab&tsGroup=Any&tsType=Any" +
+  "&hgt_tSearch=search&hgt_mdbVar1=dccAccession&hgt_mdbVal1=";
+
+const ARCHIVES = [
+  [/^ENCFF\d{3}[A-Z]{3}$/, "https://www.encodeproject.org/files/$&/"],
+  [/^wgEncodeEH\d+$/, `${UCSC_SEARCH}$&`],
+  [/^GS[EM]\d+$/, "https://www.ncbi.nlm.nih.gov/geo/query/acc.cgi?acc=$&"],
+  [/^E\d{3}$/, "https://egg2.wustl.edu/roadmap/web_portal/meta.html"], // Roadmap has one table for them all.
+];
+
+/** A link to the public record, or plain text for an accession of an unknown form. */
+export function accessionLink(accession) {
+  const archive = ARCHIVES.find(([pattern]) => pattern.test(accession));
+  if (!archive) return accession;
+  return h("a", { href: accession.replace(...archive), target: "_blank", rel: "noreferrer" }, accession);
+}

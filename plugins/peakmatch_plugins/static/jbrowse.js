@@ -1,0 +1,163 @@
+// The JBrowse 2 plugin. JBrowse also installs it in its workers, which have no document and no root model.
+
+import { Client, peakFile } from "./client.js";
+import { inert, styledRoot } from "./dom.js";
+import { showResults } from "./results.js";
+
+const NAME = "Peakmatch";
+const WIDGET = "PeakmatchWidget";
+const ACCOUNT = "PeakmatchAccount";
+const FILE_SLOTS = { BedAdapter: "bedLocation", BedTabixAdapter: "bedGzLocation", BigBedAdapter: "bigBedLocation" };
+const CUSTOM_COLUMNS = ["colRef", "colStart", "colEnd", "scoreColumn"];
+const NARROW_PEAK = "chrom chromStart chromEnd name score strand signalValue pValue qValue peak".split(" ");
+
+export default class PeakmatchPlugin {
+  name = NAME;
+
+  install(pluginManager) {
+    const { ConfigurationSchema } = pluginManager.jbrequire("@jbrowse/core/configuration");
+    this.configurationSchema = ConfigurationSchema(NAME, {
+      server: { type: "string", defaultValue: "", description: "Left out, the server that served the plugin" },
+      assemblies: { type: "frozen", defaultValue: {}, description: "peakmatch's names for your assemblies" },
+    });
+    pluginManager.addWidgetType(() => widgetType(pluginManager));
+    pluginManager.addInternetAccountType(() => accountType(pluginManager));
+    pluginManager.addToExtensionPoint("Core-extendPluggableElement", (element) => {
+      if (element.name === "LinearBasicDisplay") element.stateModel = withMenuItem(pluginManager, element.stateModel);
+      return element;
+    });
+  }
+
+  configure(pluginManager) {
+    pluginManager.rootModel?.createEphemeralInternetAccount?.(`${ACCOUNT}-peakmatch`, {}, "");
+  }
+}
+
+function setting(pluginManager, slot) {
+  const { getConf } = pluginManager.jbrequire("@jbrowse/core/configuration");
+  const { rootModel } = pluginManager;
+  return getConf(rootModel.jbrowse ?? { configuration: rootModel.config.configuration }, [NAME, slot]);
+}
+
+const clientOf = (pluginManager) => new Client({ server: setting(pluginManager, "server") });
+
+function withMenuItem(pluginManager, stateModel) {
+  const { getSession, getContainingTrack, getContainingView } = pluginManager.jbrequire("@jbrowse/core/util");
+  return stateModel.views((display) => {
+    const items = display.trackMenuItems;
+    const onClick = () => {
+      const [session, view] = [getSession(display), getContainingView(display)];
+      const { trackId } = getContainingTrack(display).configuration;
+      const state = { trackId, viewId: view.id, assemblyName: view.assemblyNames[0] };
+      const widget = session.addWidget(WIDGET, "peakmatch", state);
+      widget.ask();
+      session.showWidget(widget);
+    };
+    return { trackMenuItems: () => [...items(), { label: "Find similar experiments", onClick }] };
+  });
+}
+
+function widgetType(pluginManager) {
+  const WidgetType = pluginManager.jbrequire("@jbrowse/core/pluggableElementTypes/WidgetType");
+  const { ConfigurationSchema } = pluginManager.jbrequire("@jbrowse/core/configuration");
+  const { types } = pluginManager.jbrequire("@jbrowse/mobx-state-tree");
+  const { observer } = pluginManager.jbrequire("mobx-react");
+  const { createElement, useEffect, useRef } = pluginManager.jbrequire("react");
+  const { identifier: id, string } = types;
+  // `asked` is not saved with the session: opening somebody's session must not send a track anywhere.
+  const stateModel = types
+    .model(WIDGET, { id, type: types.literal(WIDGET), trackId: string, viewId: string, assemblyName: string })
+    .volatile(() => ({ asked: 0 }))
+    .actions((self) => ({ ask: () => void (self.asked += 1) }));
+  const ReactComponent = observer(({ model }) => {
+    const host = useRef(null);
+    useEffect(() => showPanel(pluginManager, model, styledRoot(host.current)), [model, model.asked]);
+    return createElement("div", { ref: host });
+  });
+  const configSchema = ConfigurationSchema(WIDGET, {});
+  return new WidgetType({ name: WIDGET, heading: "peakmatch", configSchema, stateModel, ReactComponent });
+}
+
+function showPanel(pluginManager, widget, root) {
+  root.classList.add("panel");
+  if (!widget.asked) return root.append("Choose “Find similar experiments” in a track's menu.");
+  const { trackId, viewId, assemblyName } = widget;
+  const session = pluginManager.jbrequire("@jbrowse/core/util").getSession(widget);
+  const client = clientOf(pluginManager);
+  const genome = setting(pluginManager, "assemblies")[assemblyName] ?? assemblyName;
+  const addTrack = async (id) => {
+    const track = await client.track(id, genome);
+    const config = trackConfig(track, assemblyName);
+    const view = session.views.find((one) => one.id === viewId);
+    if (!view) throw new Error("The view of this search has been closed.");
+    if (!session.tracks.some((one) => one.trackId === config.trackId)) session.addTrackConf(config);
+    view.showTrack(config.trackId);
+    return track;
+  };
+  const subject = subjectOf(pluginManager, session, trackId, assemblyName).then((read) => ({ ...read, genome }));
+  showResults(root, client, subject, { addTrack });
+}
+
+function trackConfig({ id, label, note, format, url }, assemblyName) {
+  const columnNames = format === "narrowPeak" ? NARROW_PEAK : [];
+  return {
+    type: "FeatureTrack",
+    trackId: `peakmatch-${assemblyName}-${encodeURIComponent(id)}`,
+    name: label,
+    description: inert(note),
+    category: ["peakmatch"],
+    assemblyNames: [assemblyName],
+    metadata: { peakmatchId: encodeURIComponent(id) },
+    adapter: { type: "BedAdapter", columnNames, bedLocation: { locationType: "UriLocation", uri: url } },
+  };
+}
+
+async function subjectOf(pluginManager, session, trackId, assemblyName) {
+  const { readConfObject } = pluginManager.jbrequire("@jbrowse/core/configuration");
+  const { openLocation } = pluginManager.jbrequire("@jbrowse/core/util/io");
+  const track = session.views.flatMap((view) => view.tracks ?? []).find((one) => one.configuration.trackId === trackId);
+  const [title, adapter, metadata] = ["name", "adapter", "metadata"].map((slot) => readConfObject(track.configuration, slot));
+  const name = title || trackId;
+  // Asking by id uses the set's real peaks, which the track may not be showing.
+  if (metadata?.peakmatchId) return { name, id: decodeURIComponent(metadata.peakmatchId) };
+  // The file itself where there is one, so that the answer is the very one that the file gets.
+  const location = !CUSTOM_COLUMNS.some((slot) => slot in adapter) && adapter[FILE_SLOTS[adapter.type]];
+  if (location) return { name, file: new Blob([await openLocation(location, pluginManager).readFile()]) };
+  return { name, file: await allFeatures(session, adapter, assemblyName) };
+}
+
+async function allFeatures(session, adapterConfig, assemblyName) {
+  const { regions } = await session.assemblyManager.waitForAssembly(assemblyName);
+  const sessionId = "peakmatch";
+  const features = await session.rpcManager.call(sessionId, "CoreGetFeatures", { sessionId, adapterConfig, regions });
+  const peaks = features.map((feature) => {
+    const { refName, start, end, signalValue, signal, score } = feature.toJSON();
+    return { chrom: refName, start, end, signal: Number(signalValue ?? signal ?? score) };
+  });
+  return peakFile(peaks);
+}
+
+/** JBrowse's way to add a header to a track's requests without writing it into the session. */
+function accountType(pluginManager) {
+  const InternetAccountType = pluginManager.jbrequire("@jbrowse/core/pluggableElementTypes/InternetAccountType");
+  const models = pluginManager.jbrequire("@jbrowse/core/pluggableElementTypes/models");
+  const { ConfigurationSchema, ConfigurationReference } = pluginManager.jbrequire("@jbrowse/core/configuration");
+  const { types } = pluginManager.jbrequire("@jbrowse/mobx-state-tree");
+  const configSchema = ConfigurationSchema(
+    ACCOUNT,
+    { tokenType: { type: "string", defaultValue: "Bearer" } },
+    { baseConfiguration: models.BaseInternetAccountConfig, explicitlyTyped: true },
+  );
+  const keyFor = ({ uri }) => {
+    const client = clientOf(pluginManager);
+    return client.owns(uri) ? client.key : undefined;
+  };
+  const stateModel = models.InternetAccount.named(ACCOUNT)
+    .props({ type: types.literal(ACCOUNT), configuration: ConfigurationReference(configSchema) })
+    .views(() => ({ handlesLocation: (location) => Boolean(keyFor(location)) }))
+    .actions(() => ({
+      getToken: async (location) =>
+        pluginManager.rootModel ? keyFor(location) : location.internetAccountPreAuthorization.authInfo.token,
+    }));
+  return new InternetAccountType({ name: ACCOUNT, configSchema, stateModel });
+}

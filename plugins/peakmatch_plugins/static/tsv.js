@@ -1,0 +1,38 @@
+import { h } from "./dom.js";
+
+/** Text that a spreadsheet would run as a formula gets a leading apostrophe. */
+function cell(value) {
+  if (typeof value !== "string") return String(value ?? "");
+  const text = value.replace(/\s/g, " ").replace(/^(?= *[=+\-@])/, "'");
+  return text.includes('"') ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+function download(name, rows) {
+  const text = rows.map((row) => `${row.map(cell).join("\t")}\n`).join("");
+  const href = URL.createObjectURL(new Blob([text], { type: "text/tab-separated-values" }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** One row for each file and kind of label; a file that was refused has one row, with its `error`. */
+export function downloadPredictions(results) {
+  const columns = ["label", "probability", "confident", "reason"];
+  const rows = results.flatMap(({ file, error, bundle, input, predictions }) => {
+    if (error) return [[file, ...Array(4 + columns.length), error.message]];
+    return Object.entries(predictions).map(([kind, prediction]) => {
+      return [file, bundle, input.genome, input.regions, kind, ...columns.map((name) => prediction[name]), ""];
+    });
+  });
+  download("predictions.tsv", [["file", "bundle", "genome", "peaks", "prediction", ...columns, "error"], ...rows]);
+}
+
+export function downloadNeighbors({ file, bundle, model, neighbors }) {
+  const columns = ["id", "name", "collection", "score", "jaccard", "accession"];
+  const keys = [...new Set(neighbors.flatMap(({ labels }) => Object.keys(labels)))];
+  const rows = neighbors.map((one, at) => {
+    const labels = new Map(Object.entries(one.labels));
+    return [file, bundle, model, at + 1, ...columns.map((name) => one[name]), ...keys.map((key) => labels.get(key))];
+  });
+  const heading = ["file", "bundle", "model", "rank", ...columns, ...keys.map((key) => `label:${key}`)];
+  download("neighbors.tsv", [heading, ...rows]);
+}
