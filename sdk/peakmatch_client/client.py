@@ -1,12 +1,14 @@
 """The client: every group of routes on one connection."""
 
+from peakmatch_client.routes.atlas import Atlas
 from peakmatch_client.routes.collections import Collections
 from peakmatch_client.routes.operations import Operations
 from peakmatch_client.routes.queries import Queries
+from peakmatch_client.routes.tracks import Tracks
 from peakmatch_client.routes.uploads import Uploading
 
 
-class Client(Queries, Uploading, Collections, Operations):
+class Client(Queries, Uploading, Collections, Atlas, Tracks, Operations):
     """A peakmatch server's API. Threads may share one.
 
     with Client("http://localhost:8000") as client:

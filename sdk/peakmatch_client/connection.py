@@ -89,18 +89,19 @@ class Connection:
         self._http.close()
 
     def _call(self, kind: type[Kind], method: str, path: str, **request: Any) -> Kind:
-        response = self._send(method, path, **request)
-        try:
-            return kind.model_validate_json(response.content)
-        except ValidationError as error:
-            raise _foreign(response) from error
+        return _parsed(kind, self._send(method, path, **request))
 
     def _post_peaks(
         self, kind: type[Kind], path: str, peaks: Peaks, options: Mapping[str, Any], *, repeatable: bool
     ) -> Kind:
+        return _parsed(kind, self._send_peaks(path, peaks, options, repeatable=repeatable))
+
+    def _send_peaks(
+        self, path: str, peaks: Peaks, options: Mapping[str, Any], *, repeatable: bool
+    ) -> httpx.Response:
         data, given = prepare(peaks, options)
-        body = {"content": data, "headers": {"Content-Type": "application/octet-stream"}}
-        return self._call(kind, "POST", path, options=given, repeatable=repeatable, **body)
+        headers = {"Content-Type": "application/octet-stream"}
+        return self._send("POST", path, options=given, repeatable=repeatable, content=data, headers=headers)
 
     def _list(self, kind: type[Page[Kind]], path: str, options: Mapping[str, Any]) -> Listing[Kind]:
         return Listing(lambda given: self._call(kind, "GET", path, options=given), options)
@@ -172,6 +173,13 @@ def _checked(response: httpx.Response) -> httpx.Response:
     error.status, error.request_id = response.status_code, response.headers.get("X-Request-ID")
     error.retry_after = _seconds(response.headers.get("Retry-After", ""))
     raise error
+
+
+def _parsed(kind: type[Kind], response: httpx.Response) -> Kind:
+    try:
+        return kind.model_validate_json(response.content)
+    except ValidationError as error:
+        raise _foreign(response) from error
 
 
 def _foreign(response: httpx.Response) -> errors.PeakmatchError:

@@ -1,6 +1,7 @@
 """Whatever holds peaks, as the bytes of a peak file and a name."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any, Protocol
@@ -43,7 +44,11 @@ def _content(peaks: Any) -> bytes:
         return bytes(peaks)
     if isinstance(peaks, str | os.PathLike):
         return _load(os.fspath(peaks))
-    return _read(peaks) if _is_file(peaks) else _table_text(peaks).encode(errors="replace")
+    if _is_file(peaks):
+        return _read(peaks)
+    # A cell is quoted if it holds a tab or a line break, either of which would break its row.
+    text = re.sub(r'"[^"]*"', lambda quoted: re.sub(r"\s", " ", quoted[0][1:-1]), _table_text(peaks))
+    return text.encode(errors="replace")
 
 
 def _is_file(peaks: object) -> bool:

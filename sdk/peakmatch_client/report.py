@@ -34,6 +34,8 @@ class Column:
     numeric: bool = False
     optional: bool = False
     """It may be left out where there is no room."""
+    whole: bool = False
+    """Its cells are meant to be copied, so they are never broken."""
 
 
 @dataclass(frozen=True)

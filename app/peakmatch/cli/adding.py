@@ -21,7 +21,6 @@ _NO_SIGN_OF_A_SHEET = ("missing_column", "not_a_table", "empty_table", "bad_enco
 
 def files_or_sheet(arguments: Sequence[str]) -> list[batch.Source]:
     """A lone argument is a sheet if it has a `file` column. A pipe can be read only once, so it never is."""
-    backends.single_threaded_blas()
     path = Path(arguments[0])
     if len(arguments) > 1 or arguments[0] == "-" or not path.is_file():
         return batch.sources(arguments)

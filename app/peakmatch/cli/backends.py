@@ -1,5 +1,7 @@
 """Who does a command's work: the server that `--server` names, or this process. Both have the SDK's calls."""
 
+import atexit
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -19,7 +21,7 @@ def answering(server: str | None) -> AbstractContextManager["Client | ModuleType
     """For questions. Nothing is created on disk."""
     if server is not None:
         return _connected(server)
-    single_threaded_blas()
+    tune_process()
     from peakmatch import local
 
     return nullcontext(local)
@@ -29,6 +31,7 @@ def managing(server: str | None, *named: str) -> AbstractContextManager["Client 
     """For what is stored. Only naming the atlas makes a store where there is none."""
     if server is not None:
         return _connected(server)
+    tune_process()
     from peakmatch.cli import local_store
     from peakmatch.service.queries import is_reference
 
@@ -41,7 +44,6 @@ def uploading(server: str | None) -> Iterator[Callable[..., peakmatch_client.Upl
         with _connected(server) as client:
             yield client.upload
     else:
-        single_threaded_blas()
         from peakmatch.cli import local_store
 
         with local_store.uploading() as upload:
@@ -58,7 +60,11 @@ def _connected(server: str) -> Iterator["Client"]:
         raise PeakmatchError(error.code, printable(error.message) + hint) from error
 
 
-def single_threaded_blas() -> None:
-    """Files are spread over the cores, where BLAS's own threads would only spin. Read as numpy loads."""
-    for library in ("OPENBLAS", "MKL", "OMP"):
+def tune_process() -> None:
+    """Call it before numpy loads, which is when BLAS reads its settings."""
+    for library in ("OPENBLAS", "MKL", "OMP"):  # files are spread over the cores, so these would only spin
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    # Importing numba makes objects by the hundred thousand. Sweeping them as they come, and again at exit,
+    # is a third of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

@@ -16,7 +16,7 @@ _PAGE = 1000
 
 def print_sets(sets: Iterable[RegionSet], json: bool) -> None:
     columns = [
-        Column("Id"),
+        Column("Id", whole=True),
         Column("Name"),
         Column("Status"),
         Column("Collection", optional=True),

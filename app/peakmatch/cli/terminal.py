@@ -3,15 +3,15 @@
 import json
 import os
 import sys
-from functools import cache
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
 
 from peakmatch_client.frames import Record
 from peakmatch_client.records import Refusal
-from peakmatch_client.report import Cell, Report, Section, Tone, printable
+from peakmatch_client.report import Cell, Column, Report, Section, Tone, printable
 
 if TYPE_CHECKING:
-    from rich.console import Console, RenderableType
     from rich.table import Table
     from rich.text import Text
 
@@ -23,6 +23,7 @@ _STYLES: dict[Tone, str] = {
     "quiet": "dim",
 }
 _BAR = 10
+_GAP = 2
 _UNBOUNDED = 10_000
 
 
@@ -40,67 +41,80 @@ def print_note(text: str) -> None:
 
 
 def print_report(report: Report, *, follows: bool = False) -> None:
-    if follows:
-        _print("\n")
-    _print(_text(Cell(report.title, "strong")))
-    for line in report.lines:
-        _print(_text(line))
-    for section in report.sections:
-        _print("")
-        print_section(section)
+    with _Screen() as screen:
+        if follows:
+            screen.console.line(2)
+        screen.lines([Cell(report.title, "strong"), *report.lines])
+        for section in report.sections:
+            screen.console.line()
+            screen.section(section)
 
 
 def print_section(section: Section) -> None:
-    """Optional columns go, from the right, until the table fits; what is still too wide is folded."""
-    console, shown = _console(), list(range(len(section.columns)))
-    spare = [at for at in shown if section.columns[at].optional]
-    room = console.options.update_width(_UNBOUNDED)
-    table = _table(section, shown, bars=True)
-    while console.measure(table, options=room).maximum > console.width:
-        if not spare:
-            table = _table(section, shown, bars=False)
-            break
-        shown.remove(spare.pop())
-        table = _table(section, shown, bars=True)
-    _print(table)
-    for note in section.notes:
-        _print(_text(note))
+    with _Screen() as screen:
+        screen.section(section)
 
 
-@cache
-def _console() -> "Console":
-    """Into a pipe, nothing is wrapped unless COLUMNS asks for it."""
-    from rich.console import Console
+class _Screen:
+    """Draws for standard output. Into a pipe, nothing is wrapped unless COLUMNS asks for it."""
 
-    wraps = sys.stdout.isatty() or "COLUMNS" in os.environ
-    return Console(width=None if wraps else _UNBOUNDED, markup=False, emoji=False, highlight=False)
+    def __init__(self) -> None:
+        from rich.console import Console
 
+        wraps = sys.stdout.isatty() or "COLUMNS" in os.environ
+        self.console = Console(width=None if wraps else _UNBOUNDED)
 
-def _print(content: "RenderableType") -> None:
-    with _console().capture() as captured:
-        _console().print(content)
-    print("\n".join(line.rstrip(" ") for line in captured.get().split("\n")), end="", flush=True)
+    def __enter__(self) -> Self:
+        self.console.begin_capture()
+        return self
 
+    def __exit__(self, *_: object) -> None:
+        drawn = self.console.end_capture().split("\n")
+        print("\n".join(line.rstrip(" ") for line in drawn), end="", flush=True)
 
-def _text(cell: Cell, *, bars: bool = True) -> "Text":
-    from rich.text import Text
+    def lines(self, cells: list[Cell]) -> None:
+        for cell in cells:
+            self.console.print(self._text(cell))
 
-    encoding = _console().encoding
-    text = printable(cell.text).encode(encoding, "backslashreplace").decode(encoding)
-    if cell.bar is None or not bars:
+    def section(self, section: Section) -> None:
+        """Optional columns go, from the right, until the table fits; then the bars; then cells are folded."""
+        columns = [
+            [Cell(one.title), *(row[at] for row in section.rows)] for at, one in enumerate(section.columns)
+        ]
+        shown = {at: [self._text(cell) for cell in cells] for at, cells in enumerate(columns)}
+        for at in reversed(range(len(columns))):
+            if section.columns[at].optional and not self._fits(shown.values()):
+                del shown[at]
+        if not self._fits(shown.values()):
+            shown = {at: [self._text(replace(cell, bar=None)) for cell in columns[at]] for at in shown}
+        self.console.print(_table([section.columns[at] for at in shown], list(shown.values())))
+        self.lines(section.notes)
+
+    def _fits(self, columns: Iterable[list["Text"]]) -> bool:
+        return (
+            sum(max(text.cell_len for text in texts) + _GAP for texts in columns) - _GAP <= self.console.width
+        )
+
+    def _text(self, cell: Cell) -> "Text":
+        from rich.text import Text
+
+        encoding = self.console.encoding
+        text = printable(cell.text).encode(encoding, "backslashreplace").decode(encoding)
+        if cell.bar is not None:
+            full, empty = "█░" if encoding.startswith("utf") else "#."
+            text = f"{(full * round(cell.bar * _BAR)).ljust(_BAR, empty)} {text}"
         return Text(text, _STYLES[cell.tone])
-    full, empty = "#." if _console().options.ascii_only else "█░"
-    return Text(f"{(full * round(cell.bar * _BAR)).ljust(_BAR, empty)} {text}", _STYLES[cell.tone])
 
 
-def _table(section: Section, shown: list[int], *, bars: bool) -> "Table":
+def _table(columns: list[Column], texts: list[list["Text"]]) -> "Table":
     from rich.table import Table
 
     table = Table(box=None, pad_edge=False, header_style="bold cyan")
-    for column in (section.columns[at] for at in shown):
+    titles, *rows = zip(*texts, strict=True)
+    for column, title in zip(columns, titles, strict=True):
         table.add_column(
-            _text(Cell(column.title)), justify="right" if column.numeric else "left", overflow="fold"
+            title, justify="right" if column.numeric else "left", overflow="fold", no_wrap=column.whole
         )
-    for row in section.rows:
-        table.add_row(*(_text(row[at], bars=bars) for at in shown))
+    for row in rows:
+        table.add_row(*row)
     return table

@@ -11,11 +11,11 @@ class Operations(Connection):
         """The active bundle: its models, assemblies and labels."""
         return self._call(Record, "GET", "/v1/models").model_dump()
 
-    def health(self) -> dict[str, Any]:
+    def health(self) -> dict[str, str]:
         """Raises unless the server's process is alive."""
         return self._call(Record, "GET", "/healthz").model_dump()
 
-    def ready(self) -> dict[str, Any]:
+    def ready(self) -> dict[str, str]:
         """Raises unless its database, file storage and bundle all answer."""
         return self._call(Record, "GET", "/readyz").model_dump()
 

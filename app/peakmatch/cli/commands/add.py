@@ -29,8 +29,9 @@ def add(
     threads: options.Threads = None,
 ) -> None:
     """Store files so that search finds them. Run it again to resume: nothing is stored twice."""
-    from peakmatch.cli import adding
+    from peakmatch.cli import adding, backends
     from peakmatch.service.options import UploadOptions
 
+    backends.tune_process()
     shared = UploadOptions.of(collection=collection, label=label, genome=genome, strict=strict)
     adding.add_each(adding.files_or_sheet(files), shared, json=json, server=server, threads=threads)

@@ -19,7 +19,10 @@ def example(
     ] = None,
 ) -> None:
     """Write a synthetic peak file to try: peakmatch example | peakmatch search -"""
+    from peakmatch.cli.backends import tune_process
     from peakmatch.cli.saving import saving
+
+    tune_process()
     from peakmatch.examples import example_peaks
     from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 

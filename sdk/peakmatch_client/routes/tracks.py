@@ -1,0 +1,39 @@
+"""Tracks for genome browsers, each as the bytes of its file."""
+
+from typing import Literal, Unpack
+
+from peakmatch_client.connection import Connection, segment
+from peakmatch_client.frames import Record
+from peakmatch_client.options import ReadOptions
+from peakmatch_client.peaks import Peaks
+from peakmatch_client.routes.region_sets import set_path
+
+
+class Track(Record):
+    id: str
+    name: str
+    genome: str
+    shows: Literal["peaks", "model_regions"]
+    note: str
+    format: Literal["bed", "narrowPeak"]
+
+
+class Tracks(Connection):
+    def describe_track(self, id: str, *, genome: str | None = None) -> Track:
+        """Whether `track` gives the original peaks or the model's regions, and why."""
+        return self._call(Track, "GET", f"{set_path(id)}/track", options={"genome": genome})
+
+    def track(self, id: str, *, genome: str | None = None) -> bytes:
+        """A stored set or a reference as BED, by default in its own assembly."""
+        return self._send("GET", f"{set_path(id)}/track.bed", options={"genome": genome}).content
+
+    def file_track(self, peaks: Peaks, **options: Unpack[ReadOptions]) -> bytes:
+        """Any peak file as it was read and repaired. Nothing is stored."""
+        return self._send_peaks("/v1/track", peaks, options, repeatable=True).content
+
+    def chromosome_sizes(self, genome: str) -> bytes:
+        return self._send("GET", f"/v1/genomes/{segment(genome)}/chrom.sizes").content
+
+    def promoters(self, genome: str) -> bytes:
+        """BED, with each promoter named for its genes."""
+        return self._send("GET", f"/v1/genomes/{segment(genome)}/promoters.bed").content
