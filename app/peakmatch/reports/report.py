@@ -16,6 +16,7 @@ COLOURS = (
     *("#1f5fa8", "#e08a00", "#1b9e77", "#d1495b", "#7b52ab", "#56b4e9"),
     *("#8c613c", "#e377c2", "#9aa61e", "#1c2430"),
 )
+_LONG_CELL = 45  # Longer texts may wrap.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _PLOT_STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
@@ -71,7 +72,7 @@ class Report:
         numeric = {key for row in rows for key, value in row.items() if _is_number(value)}
         style = {key: ' class="number"' if key in numeric else "" for key in columns}
         head = "".join(f"<th{style[key]}>{escape(key)}</th>" for key in columns)
-        cells = ("".join(f"<td{style[key]}>{_shown(row.get(key))}</td>" for key in columns) for row in rows)
+        cells = ("".join(_cell(row.get(key), numeric=key in numeric) for key in columns) for row in rows)
         body = "".join(f"<tr>{line}</tr>\n" for line in cells)
         table = (
             f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
@@ -122,6 +123,11 @@ class Report:
 
     def write(self, path: Path) -> None:
         path.write_text(self.html(), encoding="utf-8")
+
+
+def _cell(value: object, *, numeric: bool) -> str:
+    kind = "long" if len(str(value)) > _LONG_CELL else "number" if numeric else ""
+    return f'<td class="{kind}">{_shown(value)}</td>'
 
 
 def _is_number(value: object) -> bool:

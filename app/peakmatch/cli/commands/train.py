@@ -1,6 +1,7 @@
 """`peakmatch train`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,16 @@ def train(
     ignore: Annotated[
         list[str] | None, typer.Option(help="A column to keep out of the bundle. Repeatable.")
     ] = None,
+    sweep: Annotated[
+        bool, typer.Option("--sweep", help="Choose RE-VAE's settings on the paper's grid, which is slow.")
+    ] = False,
+    sweep_over: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=A,B",
+            help="Sweep only these values of dimensions, batch_size, epochs or learning_rate. Repeatable.",
+        ),
+    ] = None,
     genome: options.Genome = None,
     chrom_sizes: options.ChromSizes = None,
     chain: options.Chain = None,
@@ -33,6 +44,7 @@ def train(
     """Build a bundle (models, label heads and atlas) from labelled peak files."""
     try:
         from peakmatch.training import groundwork, pipeline, settings
+        from peakmatch.training import sweep as sweeping
     except ModuleNotFoundError as error:
         raise options.missing_training_extra(error) from error
 
@@ -40,5 +52,10 @@ def train(
     files = groundwork.GenomeFiles(
         genome, chrom_sizes, chain, catalogue, options.by_genome(gaps), options.by_genome(exclusion)
     )
-    bundle = pipeline.train(sheet, out, chosen, files, ignore=ignore or (), progress=options.progress_bars)
+    grid = sweeping.parse_grid(sweep_over) if sweep_over else sweeping.PAPER_GRID
+    build = partial(sweeping.train_with_sweep, grid) if sweep or sweep_over else pipeline.train
+    bundle = build(sheet, out, chosen, files, ignore=ignore or (), progress=options.progress_bars)
+    if trials := bundle.manifest["training"].get("sweep"):
+        best = ", ".join(f"{name} {value:g}" for name, value in trials[0].items())
+        typer.echo(f"The best of {len(trials)} settings for RE-VAE: {best}. The manifest lists them all.")
     typer.echo(f"Bundle {bundle.version} is in {out}. Use it by setting PEAKMATCH_BUNDLE={out.resolve()}")

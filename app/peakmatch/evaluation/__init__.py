@@ -1,0 +1,1 @@
+"""Cross-validation of the whole training pipeline, beside the papers' methods."""

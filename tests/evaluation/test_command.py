@@ -1,0 +1,135 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.manifold import ClassicalMDS
+from sklearn.metrics import f1_score
+from typer.testing import CliRunner
+
+from peakmatch.analysis.fingerprint import fingerprint
+from peakmatch.analysis.predictions import predict
+from peakmatch.cli.main import app
+from peakmatch.errors import InputError
+from peakmatch.evaluation import baselines, geometry
+from peakmatch.training.pipeline import train_bundle
+from peakmatch.training.settings import PAPER_VAE, PRESETS
+
+ODD = "=<b>$x$</b>"
+
+
+@pytest.fixture(scope="module")
+def run(sheet, settings, tmp_path_factory):
+    """Every part, on two given folds: one of K562 and HeLa-S3, one of GM12878 and NHEK."""
+    table = pd.read_csv(sheet, sep="\t").replace("POLR2A", ODD)
+    table["half"] = table.biosample.isin(["GM12878", "NHEK"]).astype(int)
+    table.to_csv(halved := sheet.with_name("halved.csv"), index=False)
+    out = tmp_path_factory.mktemp("report")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(PRESETS, "default", settings)
+        patch.setattr(baselines, "PAPER_VAE", replace(PAPER_VAE, features=300, epochs=2))
+        # UMAP compiles for over a minute in a new environment; test_umap_keeps_clusters_apart runs it.
+        patch.setattr(geometry, "_umap", lambda distances, _: ClassicalMDS().fit_transform(distances))
+        arguments = [
+            "evaluate",
+            str(halved),
+            "--out",
+            str(out),
+            "--fold-column",
+            "half",
+            "--group",
+            "biosample",
+        ]
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    predictions = pd.read_csv(out / "predictions.tsv", sep="\t")
+    return result, json.loads((out / "report.json").read_text()), predictions, out
+
+
+def pick(rows, **wanted):
+    [row] = [row for row in rows if wanted.items() <= row.items()]
+    return row
+
+
+def test_every_table_and_figure_is_there(run):
+    result, report, _, out = run
+    assert sorted(path.name for path in out.iterdir()) == ["predictions.tsv", "report.html", "report.json"]
+    assert {name for name, table in report.items() if table == []} <= {"open_set_classes"}
+    page = (out / "report.html").read_text()
+    assert page.count("<figure>") == 11
+    assert ODD not in page
+    assert "shipped bundle" in report["warnings"][0]
+    assert "shipped bundle" in result.stderr
+    assert "shipped bundle" in page
+    assert "target: micro-F1" in result.stdout
+
+
+def test_scores_are_those_of_the_listed_predictions(run):
+    _, report, predictions, _ = run
+    for task in ("target", "tissue"):
+        rows, scores = (
+            predictions[predictions.task == task],
+            pick(report["scores"], task=task, method="peakmatch"),
+        )
+        assert len(rows) == scores["files"] == 16
+        for average in ("micro", "macro"):
+            expected = f1_score(rows.truth, rows.task_choice, average=average)
+            assert scores[f"{average}_f1"] == pytest.approx(expected)
+        assert scores["all_labels"] == pytest.approx((rows.truth == rows.predicted).mean())
+        assert pick(report["confidence"], label=task)["confident_files"] == rows.confident.sum()
+    assert f"'{ODD}" in set(predictions.truth)
+
+
+def test_predictions_are_those_of_a_bundle_trained_on_the_other_fold(run, tiny, settings, tmp_path):
+    corpus, groundwork = tiny
+    held_out = np.isin(corpus.column("biosample"), ["GM12878", "NHEK"])
+    bundle = train_bundle(corpus.take(np.flatnonzero(~held_out)), groundwork, settings, tmp_path)
+    listed = run[2].set_index(["file", "label"])
+    for sample in corpus.take(np.flatnonzero(held_out)).samples:
+        for label, one in predict(bundle, fingerprint(bundle, sample.path.read_bytes())).items():
+            assert listed.probability[str(sample.path), label] == pytest.approx(one.probability, abs=0.002)
+
+
+def test_targets_are_learned_and_unseen_classes_are_not(run):
+    report = run[1]
+    for method in ("peakmatch", "union, SVM", "Jaccard on the union, nearest file"):
+        assert pick(report["scores"], task="target", method=method)["micro_f1"] >= 0.6
+    # Cervix and skin have one biosample each, so no fold has seen the one that it holds out.
+    assert all(row["micro_f1"] <= 0.5 for row in report["scores"] if row["task"] == "tissue")
+    unseen = pick(report["confidence"], label="biosample")
+    assert (unseen["accuracy"], unseen["known_files"], unseen["unknown_files"]) == (0, 0, 16)
+    assert pick(report["cancer_lines"], kind="cancer line")["files"] == 8
+    assert pick(report["open_set"], label="target")["files"] == 16
+
+
+def test_altered_files_are_scored(run):
+    report = run[1]
+    assert [row["confident_files"] for row in report["nonsense"]] == [0, 0, 0, 0]
+    assert pick(report["assembly"], variant="whole file", genome="hg38")["right"] == 8
+    assert (
+        pick(report["robustness"], task="target", method="peakmatch", variant="signal times 100")["change"]
+        == 0
+    )
+    assert pick(report["perturbation"], kind="drop", representation="union")["spearman"] == pytest.approx(-1)
+    nearest = pick(report["scores"], task="target", method="Jaccard on the union, nearest file")
+    searched = pick(report["retrieval"], task="target", method="Jaccard on the union")
+    assert searched["precision_at_1_task"] == nearest["micro_f1"]
+
+
+def test_only_the_scores_can_be_asked_for(sheet, settings, tmp_path, monkeypatch):
+    monkeypatch.setitem(PRESETS, "default", settings)
+    options = ["--out", str(tmp_path), "--label", "target", "--folds", "2", "--only", "scores"]
+    result = CliRunner().invoke(app, ["evaluate", str(sheet), *options], catch_exceptions=False)
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert [row["method"] for row in report["scores"]] == ["peakmatch", "RE-VAE, best PCC"]
+    assert report["robustness"] == []
+    assert "not grouped" in result.stderr
+    assert "not grouped" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(("option", "message"), [("--only", "There is no part"), ("--out", "Cannot write")])
+def test_bad_options_are_refused(sheet, tmp_path, option, message):
+    with pytest.raises(InputError, match=message):
+        CliRunner().invoke(
+            app, ["evaluate", str(sheet), "--out", str(tmp_path), option, str(sheet)], catch_exceptions=False
+        )
