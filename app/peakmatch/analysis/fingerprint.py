@@ -136,7 +136,7 @@ def _report(peaks: Peaks, placement: Placement, genome: str | None, doubts: list
         genome_inferred=not genome,
         layout=peaks.layout,
         regions=len(placement.regions),
-        has_signal=peaks.signal is not None,
+        has_signal=placement.regions.signal is not None,
         repairs=placement.repairs,
         warnings=placement.warnings + doubts,
     )

@@ -10,7 +10,7 @@ from peakmatch.analysis.results import Method, Prediction, RankedLabel
 from peakmatch.errors import InputError
 from peakmatch.labels import label_key
 from peakmatch.models.bundle import Bundle
-from peakmatch.models.calibration import option_features
+from peakmatch.models.calibration import MIN_PROBABILITY, option_features
 from peakmatch.models.heads import Head, Heads, best_by_class
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.models.universe import count
@@ -27,7 +27,7 @@ class _Judgement:
     head: Head
     scores: NDArray[np.float64]
     probabilities: NDArray[np.float64]
-    threshold: float
+    assurance: NDArray[np.float64]
     objection: str | None = None
     """A reason to abstain whatever the probability."""
     pcc: bool = False
@@ -35,6 +35,14 @@ class _Judgement:
     @property
     def best(self) -> int:
         return int(self.probabilities.argmax())
+
+    @property
+    def name(self) -> str:
+        return self.head.classes[self.best]
+
+    @property
+    def sure(self) -> bool:
+        return bool(self.probabilities[self.best] >= MIN_PROBABILITY and self.assurance[self.best] >= 1)
 
 
 def predict(
@@ -76,8 +84,7 @@ def _references_of(bundle: Bundle, target: str) -> NDArray[np.bool_]:
 def _by_heads(heads: Heads, kernel: ProfileKernel, fingerprint: Fingerprint) -> dict[str, _Judgement]:
     similarities, regions = kernel.similarities(fingerprint.profile[None]), int(count(fingerprint.profile))
     judgements = {
-        label: _Judgement(head, *head.judge(similarities, regions), head.calibration.threshold)
-        for label, head in heads.by_label.items()
+        label: _Judgement(head, *head.judge(similarities, regions)) for label, head in heads.by_label.items()
     }
     if "tissue" in judgements and "biosample" in judgements:
         judgements["tissue"] = _through_biosample(heads, judgements["tissue"], judgements["biosample"])
@@ -88,17 +95,18 @@ def _through_biosample(heads: Heads, tissue: _Judgement, biosample: _Judgement) 
     """A known biosample brings its tissue. The tissue head speaks for the chance that it is a new one."""
     number = {name: index for index, name in enumerate(tissue.head.classes)}
     tissue_of = np.array([number.get(heads.tissue_of.get(name, ""), -1) for name in biosample.head.classes])
-    known = np.bincount(tissue_of + 1, biosample.probabilities, len(number) + 1)[1:]
+    known, assurance = (
+        np.bincount(tissue_of + 1, values, len(number) + 1)[1:]
+        for values in (biosample.probabilities, biosample.assurance)
+    )
     mixed = replace(tissue, probabilities=known + (1 - known.sum()) * tissue.probabilities)
-    if known[mixed.best] >= biosample.threshold:
-        return replace(mixed, threshold=biosample.threshold)
+    if known[mixed.best] >= MIN_PROBABILITY and assurance[mixed.best] >= 1:
+        return replace(mixed, assurance=assurance)
     # Ridge is linear, so a tissue's evidence is the sum of its biosamples'.
     evidence = np.where(tissue_of == mixed.best, biosample.scores.clip(0), 0)
     from_cancer = evidence * np.isin(biosample.head.classes, heads.cancer_lines)
     if from_cancer.sum() > evidence.sum() / 2:
         return replace(mixed, objection=_cancer_objection(mixed, biosample, from_cancer))
-    if tissue.probabilities[mixed.best] < tissue.threshold:
-        return replace(mixed, threshold=np.inf)
     return mixed
 
 
@@ -106,7 +114,7 @@ def _cancer_objection(tissue: _Judgement, biosample: _Judgement, evidence: NDArr
     lines = [
         biosample.head.classes[row] for row in np.argsort(-evidence)[:3] if evidence[row] > evidence.max() / 4
     ]
-    return _CANCER_REASON.format(tissue=tissue.head.classes[tissue.best], lines=", ".join(lines))
+    return _CANCER_REASON.format(tissue=tissue.name, lines=", ".join(lines))
 
 
 def _restricted(judgement: _Judgement, allowed: NDArray[np.str_]) -> _Judgement:
@@ -115,8 +123,9 @@ def _restricted(judgement: _Judgement, allowed: NDArray[np.str_]) -> _Judgement:
     if kept[judgement.best] or not kept.any():
         objection = judgement.objection if kept.any() else "No reference of this target has the label."
     else:
-        best = judgement.head.classes[judgement.best]
-        objection = f"The file is more like {best}, of which the atlas has no reference with this target."
+        objection = (
+            f"The file is more like {judgement.name}, of which the atlas has no reference with this target."
+        )
     probabilities = judgement.probabilities * kept if kept.any() else judgement.probabilities
     return replace(judgement, probabilities=probabilities, objection=objection)
 
@@ -134,16 +143,14 @@ def _by_pcc(
         if usable.any():
             member = np.where(usable, np.searchsorted(head.classes, values), -1)
             best = best_by_class(pcc[None], member, len(head.classes))
-            calibration = bundle.search.pcc[label]
-            chances = calibration.probabilities(option_features([best], []), np.append(best > -1, True))
-            judgements[label] = _Judgement(head, best[0], chances[0, :-1], calibration.threshold, pcc=True)
-    if "tissue" in judgements and "biosample" in judgements:
-        line = judgements["biosample"]
-        name = line.head.classes[line.best]
-        tissue = judgements["tissue"].head.classes[judgements["tissue"].best]
-        if name in bundle.heads.cancer_lines and line.probabilities[line.best] < line.threshold:
-            objection = _CANCER_REASON.format(tissue=tissue, lines=name)
-            judgements["tissue"] = replace(judgements["tissue"], objection=objection)
+            assessed = bundle.search.pcc[label].assess(
+                option_features([best], []), np.append(best > -1, True)
+            )
+            judgements[label] = _Judgement(head, best[0], *assessed, pcc=True)
+    tissue, line = judgements.get("tissue"), judgements.get("biosample")
+    if tissue and line and line.name in bundle.heads.cancer_lines and not line.sure:
+        objection = _CANCER_REASON.format(tissue=tissue.name, lines=line.name)
+        judgements["tissue"] = replace(tissue, objection=objection)
     return judgements
 
 
@@ -182,7 +189,7 @@ def _ranking(judgement: _Judgement, length: int | None) -> list[RankedLabel]:
 def _weakness(label: str, judgement: _Judgement) -> str | None:
     first, second = np.argsort(-judgement.probabilities)[:2]
     chances, names = judgement.probabilities, judgement.head.classes
-    if chances[first] >= judgement.threshold:
+    if judgement.sure:
         return None
     if chances[second] > max(1 - chances.sum(), chances[first] / 4):
         return f"The evidence is split between {names[first]} and {names[second]}."

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+MIN_PROBABILITY = 0.8
+
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
@@ -14,16 +16,26 @@ class Calibration:
     """
 
     coefficients: NDArray[np.float64]
+    wary: NDArray[np.float64]
+    """The coefficients for a world in which half of all files are of a class that the references lack."""
     threshold: float
-    """The probability from which an answer is confident."""
+    """The wary probability that a confident answer needs, besides `MIN_PROBABILITY`."""
 
-    def probabilities(
+    def assess(
         self, features: NDArray[np.float64], possible: NDArray[np.bool_]
-    ) -> NDArray[np.float64]:
-        """`features` is (files, options, coefficients); `possible` (files, options) rules options out."""
-        logits = np.where(possible, features @ self.coefficients, -np.inf)
-        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        return odds / odds.sum(axis=-1, keepdims=True)
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """For one file, each candidate's probability, and its assurance: 1 or more is enough."""
+        wary = softmax(features, self.wary, possible)[0, :-1]
+        return softmax(features, self.coefficients, possible)[0, :-1], wary / self.threshold
+
+
+def softmax(
+    features: NDArray[np.float64], coefficients: NDArray[np.float64], possible: NDArray[np.bool_]
+) -> NDArray[np.float64]:
+    """`features` is (files, options, coefficients); `possible` (files, options) rules options out."""
+    logits = np.where(possible, features @ coefficients, -np.inf)
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def option_features(

@@ -1,4 +1,4 @@
-"""Label heads: kernel ridge regression on a file's profile, with calibrated probabilities."""
+"""Label heads: three kernel ridge regressions on a file's profile, stacked into probabilities."""
 
 from dataclasses import dataclass
 
@@ -18,13 +18,16 @@ def head_features(
 ) -> NDArray[np.float64]:
     """What the calibration weighs, for each file and candidate.
 
-    That is the ridge score, the likeness of the candidate's nearest anchor, how many independent groups
-    stand behind the candidate (ridge shrinks rare ones), and how many regions the file covers.
+    That is each expert's ridge score, (experts, files, candidates); the likeness of the candidate's nearest
+    anchor, and whether that is all but the same file; how many independent groups stand behind
+    the candidate (ridge shrinks rare ones); and how many regions the file covers.
     """
-    support = np.log(groups.clip(1) / 4) / 2 + np.zeros_like(scores)
+    support = np.log(groups.clip(1) / 4) / 2 + np.zeros_like(nearest)
     size = np.log(regions.clip(100) / 20_000) / 2
-    root = np.sqrt(scores.clip(0))
-    evidence = [scores, root, root * support, root * size[:, None], support, nearest]
+    roots = np.sqrt(scores.clip(0))
+    root = roots.mean(axis=0)
+    twin = 10 * (nearest - 0.9).clip(0)
+    evidence = [*roots, scores.mean(axis=0), root * support, root * size[:, None], support, nearest, twin]
     return option_features(evidence, [size, nearest.max(axis=1)])
 
 
@@ -50,21 +53,24 @@ class Head:
     groups: NDArray[np.int64]
     member: NDArray[np.int64]
     """Each anchor's class, or -1."""
-    mix: NDArray[np.float32]
-    """The weight of each of the kernel's views."""
+    mixes: NDArray[np.float32]
+    """Each expert's weight on each of the kernel's views."""
     weights: NDArray[np.float32]
-    """Dual coefficients, (anchors, classes)."""
+    """Dual coefficients, (experts, anchors, classes)."""
     calibration: Calibration
 
     def judge(
         self, similarities: NDArray[np.float32], regions: int
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Each class's ridge score and probability; what the probabilities lack of 1 is "none of these"."""
-        kernel = np.tensordot(self.mix, similarities, 1)
-        scores = (kernel @ self.weights).astype(np.float64)
-        nearest = best_by_class(kernel, self.member, len(self.classes))
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+        """Each class's mean ridge score, probability and assurance, from (views, 1, anchors) similarities.
+
+        What the probabilities lack of 1 is the chance of a class that the references lack.
+        """
+        kernels = np.tensordot(self.mixes, similarities, 1)
+        scores = (kernels @ self.weights).astype(np.float64)
+        nearest = best_by_class(kernels[0], self.member, len(self.classes))
         features = head_features(scores, nearest, self.groups, np.array([regions]))
-        return scores[0], self.calibration.probabilities(features, np.ones(1, dtype=np.bool_))[0, :-1]
+        return scores.mean(axis=0)[0], *self.calibration.assess(features, np.ones(1, dtype=np.bool_))
 
 
 @dataclass(frozen=True, eq=False)

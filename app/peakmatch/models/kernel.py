@@ -17,7 +17,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from peakmatch.models.universe import Profile, count
-from peakmatch.regions.reading.jit import kernel
+from peakmatch.regions.jit import kernel
 
 VIEWS = ("common", "rare", "domains", "arms")
 WORDS_PER_BIN = (1, 4)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.regions.reading.jit import kernel
+from peakmatch.regions.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)

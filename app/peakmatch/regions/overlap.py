@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.regions.reading.jit import kernel
+from peakmatch.regions.jit import kernel
 from peakmatch.regions.region_set import RegionSet
 
 

@@ -1,7 +1,7 @@
 """From rows as read to a clean region set: the assembly is settled, and every repair is counted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -67,6 +67,8 @@ def clean(peaks: Peaks, assembly: Assembly) -> tuple[RegionSet, dict[str, int]]:
         raise InputError("no_peaks", f"No peak lies on the chromosomes of {assembly.name}.")
     distinct = _sorted_distinct(regions)
     repairs["repeated"] = len(regions) - len(distinct)
+    if distinct.signal is not None and distinct.signal.min() == distinct.signal.max():
+        distinct = replace(distinct, signal=None)
     return distinct, {kind: count for kind, count in repairs.items() if count}
 
 

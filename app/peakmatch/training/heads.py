@@ -1,13 +1,12 @@
 """Fitting the label heads. Needs numpy alone, so that a server can fit them for a collection.
 
 Ridge regression has a closed form for "what would this file get, had its group been left out".
-Every choice here (the mix of views, the penalty, the calibration, the threshold) rests on those answers.
+The stacking of the experts, the calibration and the threshold of confidence all rest on those answers.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +15,15 @@ from peakmatch.models.heads import Head, Heads, best_by_class, head_features
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.models.universe import Profile, Universe, count, pack, unpack
 from peakmatch.regions.assembly import Assembly
-from peakmatch.training.calibration import Trials, calibrate, fit_coefficients
+from peakmatch.training.calibration import Trials, calibrate
 from peakmatch.training.groups import Classes, Labels, classes_of
 from peakmatch.training.progress import Progress, silently
 
 MAX_ANCHOR_FILES = 2000
-_MIXES = ((0.4, 0.3, 0.2, 0.1), (0.1, 0.4, 0.25, 0.25), (0.05, 0.15, 0.5, 0.3))
-_PENALTIES = (0.05, 0.4)
-_PRIOR = np.array([4.0, 6.0, 0.0, 0.0, 0.0, 0.0, 4.5, 0.0, 0.0])
+_EXPERTS = (((0.45, 0.35, 0.15, 0.05), 0.05), ((0.1, 0.4, 0.25, 0.25), 0.4), ((0.05, 0.15, 0.5, 0.3), 0.03))
+"""Each expert's mix of the kernel's views, and its penalty: fine, balanced and smooth, coarse."""
+_PRIOR = np.array([2.0, 2.0, 2.0, 4.0, 0.0, 0.0, 0.0, 0.0, 3.0, 4.5, 0.0, 0.0])
+"""Coefficients of `head_features` under which a score of 0.3 is as likely as a class that is lacking."""
 _COMMON_SHARE = 0.2
 _THINNED_REGIONS = (500, 5000)
 
@@ -70,6 +70,7 @@ class _Problem:
     regions: NDArray[np.int64]
     member: NDArray[np.int64]
     group: NDArray[np.int64]
+    file: NDArray[np.int64]
     form: NDArray[np.int64]
     weight: NDArray[np.float64]
     classes: int
@@ -87,13 +88,21 @@ class _Problem:
         weight = (form.max() + 1) / np.bincount(cell)[cell]
         views = views[:, kept][:, :, is_anchor]
         return cls(
-            views, is_anchor, regions[kept], member[kept], group[kept], form[kept], weight, len(classes.names)
+            views,
+            is_anchor,
+            regions[kept],
+            member[kept],
+            group[kept],
+            file[kept],
+            form[kept],
+            weight,
+            len(classes.names),
         )
 
 
 class _Ridge:
     def __init__(self, problem: _Problem, mix: Sequence[float], penalty: float) -> None:
-        self.problem, self.mix = problem, np.array(mix, dtype=np.float32)
+        self.mix = np.array(mix, dtype=np.float32)
         self.kernel = np.tensordot(self.mix, problem.views, 1).astype(np.float64)
         self.anchors = self.kernel.shape[1]
         self.inverse = np.linalg.inv(
@@ -102,40 +111,52 @@ class _Ridge:
         self.weights = self.inverse @ np.eye(problem.classes)[problem.member[: self.anchors]]
         self.smoother = self.kernel @ self.inverse
 
-    def leaving_out(self, group: NDArray[np.int64]) -> Trials:
-        """Every query, judged by the fit that the anchors outside its `group` would have given."""
-        problem, own = self.problem, slice(self.anchors)
+    def scores_leaving_out(self, group: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Every query's scores under the fit that the anchors outside its `group` would have given."""
         scores = self.kernel @ self.weights
-        support = np.tile(_groups_per_class(problem.member, problem.group, problem.classes), (len(group), 1))
-        for value in np.unique(group):
-            queries, out = np.flatnonzero(group == value), np.flatnonzero(group[own] == value)
+        for value in np.unique(group[group >= 0]):
+            queries, out = np.flatnonzero(group == value), np.flatnonzero(group[: self.anchors] == value)
             lost = np.linalg.solve(self.inverse[np.ix_(out, out)], self.weights[out])
             scores[queries] -= self.smoother[np.ix_(queries, out)] @ lost
-            support[queries] -= _groups_per_class(problem.member[out], problem.group[out], problem.classes)
-        others = np.where(group[:, None] == group[own], -1, self.kernel)
-        nearest = best_by_class(others, problem.member[own], problem.classes)
-        features = head_features(scores, nearest, support, problem.regions)
-        weight = np.sqrt(problem.weight) / (problem.form.max() + 1)
-        return Trials.of(features, support > 0, problem.member, weight, problem.form)
+        return scores
+
+
+def _trials(problem: _Problem, experts: list[_Ridge], group: NDArray[np.int64]) -> Trials:
+    """Every query, as the head would see it had its `group` never been in training; -1 leaves nothing out."""
+    own, classes = slice(experts[0].anchors), problem.classes
+    support = np.empty((len(group), classes), dtype=np.int64)
+    for value in np.unique(group):
+        left = (group != value) | (value < 0)
+        support[group == value] = _groups_per_class(problem.member[left], problem.group[left], classes)
+    others = np.where((group[:, None] == group[own]) & (group[own] >= 0), -1, experts[0].kernel)
+    nearest = best_by_class(others, problem.member[own], classes)
+    scores = np.array([expert.scores_leaving_out(group) for expert in experts])
+    features = head_features(scores, nearest, support, problem.regions)
+    weight = np.sqrt(problem.weight) / (problem.form.max() + 1)
+    return Trials.of(features, support > 0, problem.member, weight, problem.form)
 
 
 def _fit_head(problem: _Problem, classes: Classes) -> Head:
-    def loss(setting: tuple[Sequence[float], float]) -> float:
-        return fit_coefficients([(_Ridge(problem, *setting).leaving_out(problem.group), 1)], _PRIOR)[1]
-
-    ridge = _Ridge(problem, *min(product(_MIXES, _PENALTIES), key=loss))
-    weights = np.zeros((len(problem.is_anchor), problem.classes), dtype=np.float32)
-    weights[problem.is_anchor] = ridge.weights
+    experts = [_Ridge(problem, mix, penalty) for mix, penalty in _EXPERTS]
+    weights = np.zeros((len(experts), len(problem.is_anchor), problem.classes), dtype=np.float32)
+    weights[:, problem.is_anchor] = [expert.weights for expert in experts]
     member = np.full(len(problem.is_anchor), -1)
-    member[problem.is_anchor] = problem.member[: ridge.anchors]
+    member[problem.is_anchor] = problem.member[: experts[0].anchors]
+    held_out, unknown = _trials(problem, experts, problem.group), _trials(problem, experts, problem.member)
+    # Users also bring replicates of references, and references themselves. Without such trials the
+    # calibration would have to extrapolate to them; they have no say in the threshold.
+    familiar = [
+        (_trials(problem, experts, problem.file), 0.5),
+        (_trials(problem, experts, np.full_like(problem.file, -1)), 0.1),
+    ]
     return Head(
         classes=classes.names,
         references=np.bincount(classes.member[classes.member >= 0]),
         groups=_groups_per_class(problem.member, problem.group, problem.classes),
         member=member,
-        mix=ridge.mix,
+        mixes=np.array([expert.mix for expert in experts]),
         weights=weights,
-        calibration=calibrate(ridge.leaving_out(problem.group), ridge.leaving_out(problem.member), _PRIOR),
+        calibration=calibrate(held_out, unknown, _PRIOR, also=familiar),
     )
 
 

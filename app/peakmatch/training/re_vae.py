@@ -12,6 +12,7 @@ from peakmatch.models.weights import RegionWeights
 from peakmatch.training.progress import Progress
 from peakmatch.training.settings import VaeSettings
 from peakmatch.training.vae_features import Features
+from peakmatch.training.whitening import whitening
 
 
 @dataclass
@@ -61,6 +62,8 @@ def train_re_vae(
     held = min(int(settings.validation_share * len(inputs)), len(inputs) - 2)
     validation, training = inputs[:held], inputs[held:]
     network = _Network(inputs.shape[1], settings)
+    if settings.start_from_mean:
+        network.decoder.bias.data = training.mean(dim=0).logit(eps=1e-3)
     optimiser = torch.optim.Adam(network.parameters(), lr=settings.learning_rate, fused=True)
     history = VaeHistory()
     for _ in progress(range(settings.epochs), "Training RE-VAE"):
@@ -97,15 +100,26 @@ def _assess(network: _Network, inputs: torch.Tensor) -> tuple[float, float]:
 def _export(network: _Network, features: Features) -> ReVae:
     fused = nn.utils.fuse_linear_bn_eval(network.encoder.eval(), network.normalise.eval())
     mean = slice(network.settings.dimensions)
+    encoder, bias, decoder = (
+        _array(fused.weight[mean].T),
+        _array(fused.bias[mean]),
+        _array(network.decoder.weight),
+    )
+    if network.settings.whitened:
+        lengths = np.linalg.norm(features.inputs, axis=1, keepdims=True).clip(1e-6)
+        latent = features.inputs @ encoder / (lengths if network.settings.unit_inputs else 1) + bias
+        axes = whitening(latent, np.full(len(latent), "all"), shrinkage=0)
+        encoder, bias = encoder @ axes.matrix, (bias - axes.centre) @ axes.matrix
+        decoder = decoder @ np.linalg.inv(axes.matrix)
     return ReVae(
         regions=features.regions,
         elements=features.elements,
         scaling=features.scaling,
         unit_inputs=network.settings.unit_inputs,
-        encoder=RegionWeights.quantise(_array(fused.weight[mean].T), steps_per_deviation=16),
-        bias=_array(fused.bias[mean]),
+        encoder=RegionWeights.quantise(encoder, steps_per_deviation=16),
+        bias=bias,
         rectified=network.settings.rectified,
-        decoder=RegionWeights.quantise(_array(network.decoder.weight), steps_per_deviation=8),
+        decoder=RegionWeights.quantise(decoder, steps_per_deviation=8),
     )
 
 

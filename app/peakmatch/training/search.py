@@ -12,6 +12,7 @@ from peakmatch.models.heads import best_by_class
 from peakmatch.models.space import Space
 from peakmatch.training.calibration import Trials, calibrate
 from peakmatch.training.groups import Classes, classes_of
+from peakmatch.training.whitening import whitening
 
 _PCC_PRIOR = np.array([10.0, 7.0])
 _MAX_PCC_TRIALS = 2000
@@ -22,8 +23,8 @@ def fit_search(atlas: Atlas, columns: Sequence[str]) -> Search:
     origin = np.where(origin == "", atlas.column("tissue"), origin)
     spaces = {
         model: {
-            "experiment": whitening(vectors, atlas.column("target"), shrinkage=1.0),
-            "origin": whitening(vectors, origin, shrinkage=0.03),
+            "experiment": whitening(vectors, atlas.column("target"), shrinkage=0.2),
+            "origin": whitening(vectors, origin, shrinkage=0),
         }
         for model, vectors in atlas.vectors.items()
     }
@@ -34,25 +35,6 @@ def fit_search(atlas: Atlas, columns: Sequence[str]) -> Search:
     return Search(
         spaces, {one: _pcc_calibration(points, classes_of(one, labels, atlas.profiles)) for one in columns}
     )
-
-
-def whitening(vectors: NDArray[np.float32], classes: NDArray[np.str_], *, shrinkage: float) -> Space:
-    """The space that shrinks every direction in which files of one class differ.
-
-    `shrinkage` adds that share of the mean variance to all directions; more is nearer the plain cosine.
-    """
-    centre = vectors.mean(axis=0)
-    centred = (vectors - centre).astype(np.float64)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-30)
-    within = np.zeros((vectors.shape[1], vectors.shape[1]))
-    for name in sorted(set(classes) - {""}):
-        rows = centred[classes == name]
-        within += (rows - rows.mean(axis=0)).T @ (rows - rows.mean(axis=0))
-    variance, directions = np.linalg.eigh(within)
-    # With few files most directions show no variation at all, which is no sign that they are reliable.
-    shrinkage += vectors.shape[1] / len(vectors) / 10
-    gain = (variance.clip(0) / max(variance.mean(), 1e-30) + shrinkage) ** -0.5
-    return Space(centre, (directions * gain).astype(np.float32))
 
 
 def _pcc_calibration(points: NDArray[np.float32], classes: Classes) -> Calibration:

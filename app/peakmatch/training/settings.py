@@ -9,7 +9,7 @@ from peakmatch.errors import InputError
 @dataclass(frozen=True)
 class Word2VecSettings:
     universe: Literal["tiles", "union"] = "tiles"
-    dimensions: int = 128
+    dimensions: int = 160
     start_from_svd: bool = True
     window: int = 5
     shuffles: int = 1
@@ -34,6 +34,10 @@ class VaeSettings:
     learning_rate: float = 0.005
     input_dropout: float = 0.5
     validation_share: float = 0.0
+    start_from_mean: bool = True
+    """Start the decoder at each feature's mean, so that no epochs are spent on finding it."""
+    whitened: bool = True
+    """Decorrelate the latent axes afterwards. Otherwise a few that tell marks apart dominate every PCC."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ PAPER_VAE = VaeSettings(
     epochs=50,
     input_dropout=0.0,
     validation_share=0.2,
+    start_from_mean=False,
+    whitened=False,
 )
 PRESETS = {
     "default": TrainingSettings(),

@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from peakmatch.regions.reading.jit import kernel
+from peakmatch.regions.jit import kernel
 
 Text = NDArray[np.uint8]
 Integers = NDArray[np.int64]
