@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 MODULE = """
-from peakmatch.regions.reading.jit import kernel
+from peakmatch.regions.jit import kernel
 
 print(kernel(lambda x: x + 1)(41))
 """

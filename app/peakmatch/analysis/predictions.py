@@ -96,7 +96,7 @@ def _through_biosample(heads: Heads, tissue: _Judgement, biosample: _Judgement) 
     number = {name: index for index, name in enumerate(tissue.head.classes)}
     tissue_of = np.array([number.get(heads.tissue_of.get(name, ""), -1) for name in biosample.head.classes])
     known, assurance = (
-        np.bincount(tissue_of + 1, values, len(number) + 1)[1:]
+        np.bincount(tissue_of + 1, values, len(number) + 1)[1:].astype(np.float64)
         for values in (biosample.probabilities, biosample.assurance)
     )
     mixed = replace(tissue, probabilities=known + (1 - known.sum()) * tissue.probabilities)

@@ -83,9 +83,11 @@ class _Density:
         return features / np.linalg.norm(features, axis=1, keepdims=True).clip(1e-9)
 
 
-@intrinsic
-def _popcount(context: Any, word: Any) -> tuple[Any, Callable[..., Any]]:
+def _ctpop(context: Any, word: Any) -> tuple[Any, Callable[..., Any]]:
     return numba.int64(numba.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+_popcount: Any = intrinsic(_ctpop)
 
 
 @kernel

@@ -33,7 +33,7 @@ def svd_vectors(
         for run, length in lengths.items()
     }
     vectors = np.concatenate([_block_vectors(block, sizes, per_run) for block in blocks])[:regions]
-    return vectors / max(float(vectors.std()), 1e-9) / 10
+    return vectors * np.float32(0.1 / max(float(vectors.std()), 1e-9))
 
 
 def _features(
