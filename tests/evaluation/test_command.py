@@ -133,3 +133,25 @@ def test_bad_options_are_refused(sheet, tmp_path, option, message):
         CliRunner().invoke(
             app, ["evaluate", str(sheet), "--out", str(tmp_path), option, str(sheet)], catch_exceptions=False
         )
+
+
+def test_a_small_sheet_of_another_species_with_blank_labels(settings, tmp_path, monkeypatch):
+    """Fold 4 has nothing to score, and no element has a peak in half of the files."""
+    monkeypatch.setitem(PRESETS, "default", settings)
+    rng, lines = np.random.default_rng(0), ["file,stage,part"]
+    for row, stage in enumerate(["egg", "larva", "pupa"] * 3 + ["", ""]):
+        kind = row % 3 if stage else row - 6
+        start = 600_000 * kind + 1000 * rng.choice(599, 400, replace=False)
+        (tmp_path / f"{row}.bed").write_text("".join(f"2L\t{one}\t{one + 300}\n" for one in start))
+        lines.append(f"{row}.bed,{stage},{row // 3 + 1}")
+    (tmp_path / "sheet.csv").write_text("\n".join(lines))
+    (tmp_path / "sizes").write_text("2L\t3000000\n")
+    monkeypatch.chdir(tmp_path)
+    parts = "search,robustness,open-set,nonsense,assembly,paper-re-vae,baselines,perturbation"
+    options = f"--out out --fold-column part --genome dm6 --chrom-sizes sizes --only {parts}"
+    CliRunner().invoke(app, ["evaluate", "sheet.csv", *options.split()], catch_exceptions=False)
+    report = json.loads((tmp_path / "out" / "report.json").read_text())
+    assert {row["files"] for row in report["scores"]} == {9}
+    assert pick(report["scores"], method="peakmatch")["micro_f1"] == 1
+    assert pick(report["scores"], method="RE-VAE (paper preset), best PCC")["micro_f1"] == 0
+    assert len(report["warnings"]) == 1

@@ -13,7 +13,9 @@ from peakmatch.training.settings import PAPER_VAE
 @pytest.fixture
 def first_fold(tiny, settings, tmp_path, monkeypatch):
     """Fits without the first four files, and gives the first file's scores by every method."""
-    monkeypatch.setattr(baselines, "PAPER_VAE", replace(PAPER_VAE, features=300, epochs=2))
+    monkeypatch.setattr(
+        baselines, "PAPER_VAE", replace(PAPER_VAE, features=300, epochs=2, min_active_share=0.1)
+    )
     paper_word2vec = replace(settings.word2vec, universe="union", start_from_svd=False)
 
     def run(samples):
@@ -33,7 +35,7 @@ def first_fold(tiny, settings, tmp_path, monkeypatch):
 
 
 def test_held_out_files_and_labels_cannot_reach_their_folds_fit(tiny, first_fold):
-    samples = tiny[0].samples
+    samples = [replace(one, kept=one.regions().strongest(0.15)) for one in tiny[0].samples]
     version, scores = first_fold(samples)
     assert len({method for method, _ in scores}) == 18
 

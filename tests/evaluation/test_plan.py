@@ -71,7 +71,7 @@ def test_a_sheet_with_tasks_and_folds_runs_the_scored_tasks(tiny, settings):
         (SplitOptions(group="donor"), "no values under 'donor'"),
         (SplitOptions(fold_column="same"), "leaves 0 files"),
         (SplitOptions(fold_column="some"), "Give every file a fold"),
-        (SplitOptions(group="is_blood"), "fewer than two values of tissue"),
+        (SplitOptions(group="is_blood"), "too few files or classes of tissue"),
         (SplitOptions(tasks=("mark",)), "This sheet has: target, biosample, tissue"),
     ],
 )

@@ -96,7 +96,7 @@ def _umap(distances: NDArray[np.float64], seed: int) -> NDArray[np.float32]:
     with warnings.catch_warnings():
         # UMAP warns of features that are not used here: TensorFlow, and inverting a precomputed metric.
         warnings.filterwarnings("ignore", "Tensorflow not installed|using precomputed metric")
-        from umap import UMAP  # Takes seconds to import.
+        from umap.umap_ import UMAP  # Takes seconds to import.
 
         neighbors = min(30, max(2, len(distances) // 4))
         mapper = UMAP(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
 from peakmatch.training.corpus import Corpus
+from peakmatch.training.groups import class_columns
 from peakmatch.training.pipeline import MIN_FILES, predicted_columns
 from peakmatch.training.settings import TrainingSettings
 
@@ -163,10 +164,12 @@ def _drawn(corpus: Corpus, group: str | None, options: SplitOptions, settings: T
 
 def _require_trainable(corpus: Corpus, split: Split, labels: Sequence[str]) -> None:
     for fold in split.folds:
-        rest = split.fold != fold
-        lone = [label for label in labels if len(set(corpus.column(label)[rest]) - {""}) < 2]
-        if rest.sum() < MIN_FILES or lone:
-            lack = f"{rest.sum()} files" if rest.sum() < MIN_FILES else f"fewer than two values of {lone[0]}"
+        rest = corpus.take(np.flatnonzero(split.fold != fold))
+        lacking = [label for label in labels if label not in class_columns(rest.labels)]
+        if len(rest) < MIN_FILES or lacking:
+            lack = (
+                f"{len(rest)} files" if len(rest) < MIN_FILES else f"too few files or classes of {lacking[0]}"
+            )
             raise InputError(
                 "bad_folds",
                 f"Leaving out fold {fold} ({split.name}) leaves {lack} to train on. "

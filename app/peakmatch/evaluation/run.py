@@ -4,7 +4,7 @@ import hashlib
 import json
 import tempfile
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -100,7 +100,8 @@ def _parts(only: Collection[str], paper_word2vec: Word2VecSettings | None) -> li
 
 
 def _run_folds(study: Study, parts: list[str], folder: Path, progress: Progress) -> dict[str, Any]:
-    folds, seconds = [], Counter[str]()
+    folds: list[dict[str, Any]] = []
+    seconds: dict[str, float] = defaultdict(float)
     for split in study.plan.splits:
         for name in split.folds:
             fold = Fold(study, split, name, folder)
@@ -111,8 +112,8 @@ def _run_folds(study: Study, parts: list[str], folder: Path, progress: Progress)
                     folds.append({"split": split.name, "fold": name, **about})
                 else:
                     PARTS[step](fold)
-                seconds[step] += round(time.perf_counter() - started)
-    return {"folds": folds, "seconds": seconds}
+                seconds[step] += time.perf_counter() - started
+    return {"folds": folds, "seconds": {step: round(spent, 1) for step, spent in seconds.items()}}
 
 
 def _write_predictions(study: Study, path: Path) -> None:
