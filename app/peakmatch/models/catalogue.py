@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from peakmatch.models.universe import Universe
 from peakmatch.regions.assembly import Assembly
+from peakmatch.regions.overlap import RegionIndex
 from peakmatch.regions.region_set import RegionSet
 
 FIGURES = ("peaks", "median_width", "promoter_share", "exclusion_share")
@@ -30,9 +31,11 @@ class Catalogue:
 
     def figures(self, peaks: RegionSet) -> NDArray[np.float64]:
         """The `FIGURES` of a file. A peak is where its middle is."""
-        middle = np.sort(peaks.middle)
+        middle = peaks.middle
+        middles = RegionIndex(middle, middle + 1)
         edges = (self._promoter_edges(peaks.assembly), self.exclusion[peaks.assembly.name])
-        shares = [np.diff(np.searchsorted(middle, one))[::2].sum() / len(peaks) for one in edges]
+        kinds = [RegionSet(peaks.assembly, one[::2].copy(), one[1::2].copy()) for one in edges]
+        shares = [np.count_nonzero(middles.covered(kind)) / len(peaks) for kind in kinds]
         return np.array([len(peaks), np.median(peaks.end - peaks.start), *shares])
 
     def _promoter_edges(self, assembly: Assembly) -> NDArray[np.int64]:

@@ -58,7 +58,8 @@ def _restore(kind: Any, value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(kind, type) and is_dataclass(kind):
         hints = _hints(kind)
         return kind(**{key: _restore(hints[key], item, arrays) for key, item in value.items()})
-    return value if origin is None else arrays[value]
+    # A copy is aligned and, where the system allows, on huge pages.
+    return value if origin is None else arrays[value].copy()
 
 
 _hints = cache(get_type_hints)

@@ -6,7 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.regions.jit import kernel
+from peakmatch.regions.jit import kernel, prefetch
+
+_AHEAD = 12
+_CACHE_LINE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,10 @@ def _add_rows(
     codes: NDArray[np.int8], rows: NDArray[np.int64], weights: NDArray[np.float32], total: NDArray[np.float32]
 ) -> None:
     for i in range(len(rows)):
+        # Rows are scattered over tens of megabytes; waiting for each in turn would take most of the time.
+        ahead = np.int64(codes.ctypes.data) + rows[min(i + _AHEAD, len(rows) - 1)] * len(total)
+        for line in range(0, len(total) + _CACHE_LINE - 1, _CACHE_LINE):
+            prefetch(ahead + line)
         row, weight = rows[i], weights[i]
         for column in range(len(total)):
             total[column] += weight * np.float32(codes[row, column])

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
 from peakmatch.regions.assembly import Assembly
 from peakmatch.regions.inference import AssemblyMap, infer_assembly
+from peakmatch.regions.jit import kernel
 from peakmatch.regions.peaks import Peaks
 from peakmatch.regions.region_set import RegionSet
 
@@ -50,19 +52,20 @@ def place(
 def clean(peaks: Peaks, assembly: Assembly) -> tuple[RegionSet, dict[str, int]]:
     """The peaks on `assembly`, clipped, sorted and distinct, and how many rows each repair touched."""
     numbers = assembly.find(peaks.names)
-    chrom = peaks.chrom.astype(np.intp)
-    size = np.where(numbers >= 0, assembly.sizes[numbers], 0).take(chrom)
-    offset = assembly.offsets[numbers].take(chrom)
-    repairs = {"bad_rows": peaks.bad_rows}
-    if peaks.start.min() >= 0 and (peaks.end <= size).all():
-        regions = RegionSet(assembly, peaks.start + offset, peaks.end + offset, peaks.signal)
-    else:
-        start, end = peaks.start.clip(0, size), peaks.end.clip(0, size)
-        kept = end > start
-        repairs["other_contigs"] = int(np.count_nonzero(size == 0))
-        repairs["outside_chromosome"] = int(np.count_nonzero(~kept & (size > 0)))
-        repairs["clipped"] = int(np.count_nonzero(kept & (end - start < peaks.end - peaks.start)))
-        regions = RegionSet(assembly, start + offset, end + offset, peaks.signal).take(kept)
+    size = np.where(numbers >= 0, assembly.sizes[numbers], 0)
+    start, end = np.empty(len(peaks), dtype=np.int64), np.empty(len(peaks), dtype=np.int64)
+    other, outside, clipped = _lay_on_axis(
+        peaks.chrom, peaks.start, peaks.end, size, assembly.offsets[numbers], start, end
+    )
+    repairs = {
+        "bad_rows": peaks.bad_rows,
+        "other_contigs": other,
+        "outside_chromosome": outside,
+        "clipped": clipped,
+    }
+    regions = RegionSet(assembly, start, end, None if peaks.signal is None else peaks.signal.copy())
+    if other or outside:
+        regions = regions.take(end > start)
     if not len(regions):
         raise InputError("no_peaks", f"No peak lies on the chromosomes of {assembly.name}.")
     distinct = _sorted_distinct(regions)
@@ -72,22 +75,53 @@ def clean(peaks: Peaks, assembly: Assembly) -> tuple[RegionSet, dict[str, int]]:
     return distinct, {kind: count for kind, count in repairs.items() if count}
 
 
+@kernel
+def _lay_on_axis(
+    chrom: NDArray[np.int32],
+    start: NDArray[np.int64],
+    end: NDArray[np.int64],
+    size: NDArray[np.int64],
+    offset: NDArray[np.int64],
+    axis_start: NDArray[np.int64],
+    axis_end: NDArray[np.int64],
+) -> tuple[int, int, int]:
+    """Counts rows on contigs of size 0, outside their chromosome (both come out empty), and clipped."""
+    other = outside = clipped = 0
+    for row in range(len(chrom)):
+        length = size[chrom[row]]
+        left, right = max(start[row], 0), min(end[row], length)
+        axis_start[row], axis_end[row] = left + offset[chrom[row]], right + offset[chrom[row]]
+        if length == 0:
+            other += 1
+        elif right <= left:
+            outside += 1
+        elif right - left < end[row] - start[row]:
+            clipped += 1
+    return other, outside, clipped
+
+
 def _sorted_distinct(regions: RegionSet) -> RegionSet:
-    if (regions.start[1:] > regions.start[:-1]).all():
+    """May reorder the arrays of `regions` in place."""
+    if not (regions.start[1:] >= regions.start[:-1]).all():
+        # Sorting values that carry their row number is several times quicker than an argsort.
+        keys = regions.start << _ROW_BITS
+        keys |= np.arange(len(regions))
+        keys.sort()
+        keys &= (1 << _ROW_BITS) - 1
+        regions = regions.take(keys)
+    same_start = np.flatnonzero(regions.start[1:] == regions.start[:-1])
+    if not len(same_start):
         return regions
-    # Sorting values that carry their row number is several times quicker than an argsort.
-    keys = (regions.start << _ROW_BITS) | np.arange(len(regions))
-    keys.sort()
-    order, start = keys & ((1 << _ROW_BITS) - 1), keys >> _ROW_BITS
-    same_start = start[1:] == start[:-1]
-    if not same_start.any():
-        return regions.take(order)
-    tied = np.r_[same_start, False] | np.r_[False, same_start]
-    ties = regions.take(order[tied])
+    tied = np.union1d(same_start, same_start + 1)
+    ties = regions.take(tied)
     weakness = () if ties.signal is None else (-ties.signal,)
-    order[tied] = order[tied][np.lexsort((*weakness, ties.end, ties.start))]
-    end = regions.end[order]
-    return regions.take(order[np.r_[True, ~same_start | (end[1:] != end[:-1])]])
+    ties = ties.take(np.lexsort((*weakness, ties.end, ties.start)))
+    regions.end[tied] = ties.end
+    if regions.signal is not None:
+        regions.signal[tied] = ties.signal
+    distinct = np.ones(len(regions), dtype=np.bool_)
+    distinct[same_start + 1] = regions.end[same_start] != regions.end[same_start + 1]
+    return regions.take(distinct)
 
 
 def _rows(count: int) -> str:
