@@ -1,5 +1,6 @@
 """Uploading, listing, editing, exporting and deleting, in both modes."""
 
+import gzip
 import hashlib
 import io
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ import pytest
 from sqlalchemy import func, select
 
 from peakmatch.errors import InputError
+from peakmatch.regions.bedbase import bedbase_id
 from peakmatch.service import uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.options import SearchOptions, UploadOptions
@@ -41,6 +43,12 @@ def test_an_upload_comes_back_as_it_went_in(site, http, peaks):
     assert download.content == peaks()
     assert download.headers["content-disposition"].endswith("''pass%22wd%20%C3%A9.bed")
     assert not list(site.service.settings.home.parent.rglob("pass*wd*"))
+
+
+def test_a_set_shows_its_bedbase_identifier(http, peaks):
+    identifier = http.get(f"/v1/region-sets/{store(http, gzip.compress(peaks()))}").json()["bedbase_id"]
+    assert identifier is not None
+    assert identifier == bedbase_id(peaks())
 
 
 def test_retries_at_the_same_moment_make_one_set_and_one_job(site, peaks):

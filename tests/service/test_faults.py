@@ -19,7 +19,7 @@ from peakmatch.service.options import UploadOptions
 from peakmatch.store.files import original
 from tests.servers import PEAKMATCH, Server, environment, finished_job, store, upload, wait_until
 
-LEASE = 2  # seconds
+LEASE = 3  # seconds
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="changes the limits of a running process")
 
 

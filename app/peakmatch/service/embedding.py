@@ -8,6 +8,7 @@ from peakmatch.analysis.fingerprint import Fingerprint, fingerprint
 from peakmatch.analysis.results import SearchBy
 from peakmatch.errors import NotFoundError
 from peakmatch.models.bundle import Bundle
+from peakmatch.regions.bedbase import bedbase_id
 from peakmatch.service.core import Service
 from peakmatch.service.jobs import Outcome, add_job, job_kind
 from peakmatch.store.database import Write
@@ -36,10 +37,11 @@ def _embed(service: Service, job: Job) -> Outcome:
     key = {"set_pk": stored.pk, "bundle": bundle.version}
     vectors = [key | row for row in _vector_rows(bundle, found)]
     embedded = {"input": found.input.model_dump(), "fingerprint": found.to_bytes()}
+    described = job.params | {"bedbase_id": stored.bedbase_id or bedbase_id(data)}
 
     def save(write: Write) -> None:
         if write.scalar(update(Embedding).filter_by(**key).values(embedded).returning(Embedding.set_pk)):
-            write.execute(update(StoredSet).filter_by(pk=stored.pk).values(**job.params))
+            write.execute(update(StoredSet).filter_by(pk=stored.pk).values(described))
             write.execute(delete(Vector).filter_by(**key))
             write.execute(insert(Vector), vectors)
             write.note_change(stored)
