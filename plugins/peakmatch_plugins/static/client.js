@@ -22,6 +22,10 @@ export class Client {
     return sessionStorage.getItem(`peakmatch key for ${this.server}`) || this.#key;
   }
 
+  get headers() {
+    return this.key ? { Authorization: `Bearer ${this.key}` } : {};
+  }
+
   /** Whether a key was given. Requests that are refused together share one question. */
   changeKey(reason) {
     this.#asking ??= askForKey(this.server, reason).then((key) => {
@@ -45,13 +49,13 @@ export class Client {
     return url.href;
   }
 
-  /** GET, or POST if there is a file. A refusal throws an Error with the server's message. */
+  /** GET, or POST if there is a file. A refusal throws an Error with the server's `message` and `code`. */
   async request(path, parameters, file) {
     const key = this.key;
     const response = await fetch(this.url(path, parameters), {
       method: file ? "POST" : "GET",
       body: file,
-      headers: key ? { Authorization: `Bearer ${key}` } : {},
+      headers: this.headers,
       signal: AbortSignal.timeout(TIMEOUT_MS),
     }).catch((cause) => {
       throw new Error(this.#unreachable(), { cause });
@@ -62,7 +66,8 @@ export class Client {
       return this.request(path, parameters, file);
     }
     const problem = await response.json().catch(() => ({}));
-    throw new Error(response.status === 401 ? `${reason}.` : (problem.detail ?? `HTTP status ${response.status}.`));
+    const message = response.status === 401 ? `${reason}.` : (problem.detail ?? `HTTP status ${response.status}.`);
+    throw Object.assign(new Error(message), { code: problem.code });
   }
 
   #unreachable() {

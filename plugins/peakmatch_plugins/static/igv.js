@@ -1,7 +1,7 @@
 // The igv.js plugin: `install(browser)`. It wraps parts of igv.js that are not public; see docs/plugins.md.
 
 import { Client, peakFile } from "./client.js";
-import { button, h, inert, show, styledRoot } from "./dom.js";
+import { button, h, show, styledRoot } from "./dom.js";
 import { showResults } from "./results.js";
 
 const FILE_FORMATS = /^(bed|bigbed|bb|(big)?narrowpeak|broadpeak)$/i;
@@ -40,19 +40,20 @@ export default function install(browser, { panel, assemblies = {}, ...connection
   browser.createTrack = async (config) => addMenuItem(await createTrack(authorize(config, client)));
 }
 
-/** igv.js leaves functions out of saved sessions, so the key stays out of them. */
+/** The property is not enumerable, so igv.js leaves it, and the key, out of saved sessions. */
 function authorize(config, client) {
-  return client.owns(config.url) ? Object.assign(config, { oauthToken: () => client.key }) : config;
+  const headers = { get: () => client.headers, enumerable: false, configurable: true };
+  return client.owns(config.url) ? Object.defineProperty(config, "headers", headers) : config;
 }
 
-export const TRACK_STYLE = { type: "annotation", displayMode: "COLLAPSED", height: 46, searchable: false };
+export const TRACK_STYLE = { type: "annotation", displayMode: "COLLAPSED", height: 44, margin: 24, searchable: false };
 
 /** Show a track that `Client.track` described, unless it is there already. */
 export async function loadSet(browser, client, track) {
   if (!browser.tracks.some(({ config }) => config?.url === track.url)) {
     const { id, url, format, label, note } = track;
     const config = { ...TRACK_STYLE, url, format, indexed: false, color: "#0f766e", peakmatchId: id };
-    await browser.loadTrack(authorize({ ...config, name: label, description: inert(note) }, client));
+    await browser.loadTrack(authorize({ ...config, name: label, metadata: { Shows: note } }, client));
   }
   return track;
 }

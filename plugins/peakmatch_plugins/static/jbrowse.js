@@ -29,14 +29,13 @@ export default class PeakmatchPlugin {
   }
 
   configure(pluginManager) {
-    pluginManager.rootModel?.createEphemeralInternetAccount?.(`${ACCOUNT}-peakmatch`, {}, "");
+    pluginManager.rootModel?.createEphemeralInternetAccount(`${ACCOUNT}-peakmatch`, {}, "");
   }
 }
 
 function setting(pluginManager, slot) {
   const { getConf } = pluginManager.jbrequire("@jbrowse/core/configuration");
-  const { rootModel } = pluginManager;
-  return getConf(rootModel.jbrowse ?? { configuration: rootModel.config.configuration }, [NAME, slot]);
+  return getConf(pluginManager.rootModel.jbrowse, [NAME, slot]);
 }
 
 const clientOf = (pluginManager) => new Client({ server: setting(pluginManager, "server") });
@@ -58,7 +57,7 @@ function withMenuItem(pluginManager, stateModel) {
 }
 
 function widgetType(pluginManager) {
-  const WidgetType = pluginManager.jbrequire("@jbrowse/core/pluggableElementTypes/WidgetType");
+  const { WidgetType } = pluginManager.jbrequire("@jbrowse/core/pluggableElementTypes");
   const { ConfigurationSchema } = pluginManager.jbrequire("@jbrowse/core/configuration");
   const { types } = pluginManager.jbrequire("@jbrowse/mobx-state-tree");
   const { observer } = pluginManager.jbrequire("mobx-react");
@@ -139,25 +138,24 @@ async function allFeatures(session, adapterConfig, assemblyName) {
 
 /** JBrowse's way to add a header to a track's requests without writing it into the session. */
 function accountType(pluginManager) {
-  const InternetAccountType = pluginManager.jbrequire("@jbrowse/core/pluggableElementTypes/InternetAccountType");
-  const models = pluginManager.jbrequire("@jbrowse/core/pluggableElementTypes/models");
+  const elements = pluginManager.jbrequire("@jbrowse/core/pluggableElementTypes");
   const { ConfigurationSchema, ConfigurationReference } = pluginManager.jbrequire("@jbrowse/core/configuration");
   const { types } = pluginManager.jbrequire("@jbrowse/mobx-state-tree");
   const configSchema = ConfigurationSchema(
     ACCOUNT,
     { tokenType: { type: "string", defaultValue: "Bearer" } },
-    { baseConfiguration: models.BaseInternetAccountConfig, explicitlyTyped: true },
+    { baseConfiguration: elements.BaseInternetAccountConfig, explicitlyTyped: true },
   );
   const keyFor = ({ uri }) => {
     const client = clientOf(pluginManager);
     return client.owns(uri) ? client.key : undefined;
   };
-  const stateModel = models.InternetAccount.named(ACCOUNT)
+  const stateModel = elements.InternetAccount.named(ACCOUNT)
     .props({ type: types.literal(ACCOUNT), configuration: ConfigurationReference(configSchema) })
     .views(() => ({ handlesLocation: (location) => Boolean(keyFor(location)) }))
     .actions(() => ({
       getToken: async (location) =>
         pluginManager.rootModel ? keyFor(location) : location.internetAccountPreAuthorization.authInfo.token,
     }));
-  return new InternetAccountType({ name: ACCOUNT, configSchema, stateModel });
+  return new elements.InternetAccountType({ name: ACCOUNT, configSchema, stateModel });
 }

@@ -5,9 +5,9 @@ import { button, capitalized, failure, field, h, select, show, table } from "./d
 import { bar } from "./predictions.js";
 
 const CHOICES = {
-  by: ["Similar in", [["experiment", "Kind of experiment"], ["origin", "Cell of origin"]]],
+  by: ["Similar in", [["experiment", "Experiment"], ["origin", "Cell of origin"]]],
   model: ["Model", [["region-set2vec", "region-set2vec"], ["re-vae", "RE-VAE"]]],
-  k: ["Show", [10, 25, 50, 100].map((k) => [k, `Top ${k}`])],
+  k: ["Show", [10, 25, 50, 100].map((k) => [k, k])],
 };
 
 /** `onChange` gets the search's options. */

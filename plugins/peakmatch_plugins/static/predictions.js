@@ -3,6 +3,7 @@
 import { capitalized, counted, h } from "./dom.js";
 
 const BARS = 4;
+const IN_TRAINING = "The models were trained on this reference, so its predictions are no test of them.";
 
 /** Rounding must not claim certainty. */
 export function percent(share) {
@@ -11,7 +12,7 @@ export function percent(share) {
 }
 
 const FIGURES = {
-  median_width: ["Median width", (value) => `${Math.round(value).toLocaleString("en")} bp`],
+  median_width: ["Median width (bp)", (value) => Math.round(value).toLocaleString("en")],
   promoter_share: ["In promoters", percent],
   exclusion_share: ["In exclusion regions", percent],
   peaks: ["Peaks", (value) => value.toLocaleString("en")],
@@ -24,9 +25,10 @@ export function inputReport({ input, quality, predictions }) {
   const figures = quality.filter(({ name }) => name in FIGURES).map(({ name, value, atlas_low, atlas_high }) => {
     const [title, format] = FIGURES[name];
     const range = [...new Set([atlas_low ?? 0, atlas_high ?? 0].map(format))].join(" to ");
-    return fact(title, format(value), atlas_low !== null && `${peers}: ${range}`);
+    return fact(title, format(value), atlas_low !== null && `${peers} files: ${range}`);
   });
   const repaired = Object.keys(input.repairs).length > 0;
+  const warnings = input.layout === "reference" ? [IN_TRAINING] : input.warnings;
   return [
     h(
       "dl",
@@ -35,7 +37,7 @@ export function inputReport({ input, quality, predictions }) {
       fact("Read as", input.layout, `${input.has_signal ? "with" : "no"} signal, ${repaired ? "repaired" : "no repairs"}`),
       figures,
     ),
-    input.warnings.length > 0 && h("ul", { class: "notice" }, input.warnings.map((text) => h("li", {}, text))),
+    warnings.length > 0 && h("ul", { class: "notice" }, warnings.map((text) => h("li", {}, text))),
   ];
 }
 

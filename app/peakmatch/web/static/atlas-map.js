@@ -33,7 +33,7 @@ function figure({ references, query }, kind, neighbors, predictions) {
   });
   const place = query && project(query);
   const description = `${counted(points.length, "reference experiment")}; near points are similar (t-SNE).`;
-  const caveat = " Your file is put beside its nearest references (ringed), however unlike them it is.";
+  const caveat = " This file is put beside its nearest references (ringed), however unlike them it is.";
   const plot = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": description };
   const legend = [...colours, ["other", OTHER]].map(([value, colour]) => h("li", { style: { "--colour": colour } }, value));
   return h(
@@ -90,6 +90,6 @@ function marker({ x, y }) {
     svg("line", { x1: x, y1: y, x2: flag.x, y2: flag.y }),
     svg("circle", { cx: x, cy: y, r: 6.5 }),
     svg("rect", { x: flag.x - 38, y: flag.y - 12, width: 76, height: 24, rx: 12 }),
-    svg("text", { x: flag.x, y: flag.y + 4.5 }, "Your file"),
+    svg("text", { x: flag.x, y: flag.y + 4.5 }, "This file"),
   );
 }

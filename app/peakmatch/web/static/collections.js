@@ -4,6 +4,7 @@ import { accessionLink } from "../plugins/accessions.js";
 import { button, counted, field, h, show, showLatest, table } from "../plugins/dom.js";
 import { labelList } from "../plugins/neighbors.js";
 import { collectionField, followSave } from "../plugins/results.js";
+import { offerGenomes, pickFiles } from "./file-controls.js";
 
 const PAGE = 50;
 const POLL_MS = 2000;
@@ -16,6 +17,7 @@ export class Collections {
   #list = h("nav", { class: "shelf", "aria-label": "Collections" });
   #destination = h("div");
   #uploads = h("ul", { class: "uploads", "aria-label": "Uploads", "aria-live": "polite" });
+  #genome = h("select");
   #sets = h("div");
   #title = h("h2");
   #words = h("input", { type: "search", maxlength: 255, oninput: () => this.#showSets() });
@@ -24,27 +26,25 @@ export class Collections {
   constructor(client, root, open) {
     this.client = client;
     this.open = open;
-    const onchange = ({ target }) => {
-      this.addFiles([...target.files]);
-      target.value = "";
-    };
-    const files = h("input", { type: "file", multiple: true, hidden: true, onchange });
+    const choose = h("button", { type: "button", class: "primary" }, "Upload files");
     const upload = h(
       "section",
       { class: "card upload" },
       h("h3", {}, "Add your own files"),
       h("p", { class: "muted" }, "They are stored, and found by later searches. A new name makes a private collection."),
       this.#destination,
-      [button("Upload files", () => files.click(), { class: "primary" }), files, this.#uploads],
+      [field("Assembly", this.#genome), choose, this.#uploads],
     );
     const sets = h("section", { class: "card" }, h("header", {}, this.#title, field("Search names and labels", this.#words)), this.#sets);
     show(root, h("div", { class: "collections" }, h("div", {}, this.#list, upload), sets));
     show(this.#destination, collectionField([], "upload-to"));
+    pickFiles(choose, (files) => this.addFiles(files));
   }
 
   refresh() {
     return showLatest(this.#list, async () => {
       const all = await this.client.collections();
+      await offerGenomes(this.client, this.#genome);
       this.#destination.lastChild.replaceWith(collectionField(all, "upload-to")[1]);
       const buttons = all.map((collection) => {
         const { id, name, region_sets, public: shared } = collection;
@@ -64,11 +64,12 @@ export class Collections {
 
   addFiles(files) {
     const collection = this.#destination.querySelector("input").value.trim();
+    const genome = this.#genome.value;
     for (const file of files) {
       const status = h("span", { class: "state pending" }, "waiting…");
       this.#uploads.append(h("li", {}, h("span", {}, file.name), status));
       this.#queue = this.#queue.then(async () => {
-        const receipt = await followSave(this.client, { name: file.name, file }, collection, status);
+        const receipt = await followSave(this.client, { name: file.name, file, genome }, collection, status);
         this.#chosen = receipt?.collection_id ?? this.#chosen;
         this.refresh();
       });

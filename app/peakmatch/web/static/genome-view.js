@@ -39,7 +39,7 @@ export class GenomeView {
       this.client.bed(subject),
       subject.id ? this.client.track(subject.id) : { label: inert(subject.name), format: has_signal ? "narrowPeak" : "bed" },
     ]);
-    const genes = { name: "Promoters and their genes", color: "#566770", height: 56, searchable: true, order: 1e9 };
+    const genes = { name: "Promoters and their genes", color: "#566770", height: 60, searchable: true, order: 1e9 };
     const browser = await igv.createBrowser(this.#host, {
       // These three would reach for igv.org, or let a link choose what is loaded.
       loadDefaultGenomes: false,
@@ -49,7 +49,6 @@ export class GenomeView {
       showSequence: false,
       showCursorTrackingGuideButton: false,
       showCenterGuideButton: false,
-      showMultiSelectButton: false,
       reference: { id: genome, format: "chromsizes", url: new File([sizes], "chrom.sizes") },
       locus: busyLocus(bed),
       tracks: [

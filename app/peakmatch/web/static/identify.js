@@ -1,10 +1,11 @@
 // The main view: files come in, and each gets its results, its place on the map and a genome browser.
 
-import { button, counted, failure, h, options, show, table, waiting } from "../plugins/dom.js";
+import { button, counted, failure, h, show, table, waiting } from "../plugins/dom.js";
 import { percent } from "../plugins/predictions.js";
 import { showResults } from "../plugins/results.js";
 import { downloadPredictions } from "../plugins/tsv.js";
 import { AtlasMap } from "./atlas-map.js";
+import { offerGenomes, pickFiles } from "./file-controls.js";
 import { GenomeView } from "./genome-view.js";
 
 const byId = (id) => document.getElementById(id);
@@ -15,22 +16,18 @@ export class Identify {
   #shown = null;
   #queue = Promise.resolve();
   #genomeView = null;
+  genomes = [];
 
   constructor(client) {
     this.client = client;
     const complain = (error) => show(byId("trouble"), failure(error));
-    byId("choose").onclick = () => byId("files").click();
-    byId("files").onchange = ({ target }) => {
-      this.addFiles([...target.files]);
-      target.value = "";
-    };
+    pickFiles(byId("choose"), (files) => this.addFiles(files));
     byId("example").onclick = () => this.#addExample().catch(complain);
     this.#welcome().catch(complain);
   }
 
   async #welcome() {
-    const { genomes } = await this.client.json("models");
-    byId("genome").append(...options(genomes.map((name) => [name, name])));
+    this.genomes = await offerGenomes(this.client, byId("genome"));
     const map = new AtlasMap();
     show(byId("atlas"), map.element);
     map.load(this.client.json("map"));
@@ -52,8 +49,20 @@ export class Identify {
     this.#entries.push(...entries);
     document.body.classList.add("working");
     show(byId("trouble"));
+    this.#start(entries);
+  }
+
+  #start(entries) {
     for (const entry of entries) this.#queue = this.#queue.then(() => this.#search(entry));
     this.#open(entries[0]);
+  }
+
+  #refusal(entry) {
+    const readAs = (genome) => this.#start([Object.assign(entry, { subject: { ...entry.subject, genome }, error: null })]);
+    const genomes = ["genome_undetermined", "genome_mismatch"].includes(entry.error.code) ? this.genomes : [];
+    const retries = genomes.map((genome) => button(`Read as ${genome}`, () => readAs(genome)));
+    const content = [h("h2", {}, entry.subject.name), failure(entry.error), h("div", { class: "row" }, retries)];
+    return h("div", { class: "results" }, content);
   }
 
   async #search(entry) {
@@ -73,12 +82,13 @@ export class Identify {
     byId("result").focus({ preventScroll: true });
   }
 
-  #showResult({ subject, result, error }) {
+  #showResult(entry) {
+    const { subject, result, error } = entry;
     this.#genomeView?.close();
     this.#genomeView = null;
     const root = h("div");
     show(byId("result"), root);
-    if (error) return show(root, h("div", { class: "results" }, h("h2", {}, subject.name), failure(error)));
+    if (error) return show(root, this.#refusal(entry));
     if (!result) return show(root, waiting(`Reading ${subject.name}…`));
     const map = new AtlasMap();
     const genomeView = (this.#genomeView = new GenomeView(this.client, subject, result));
@@ -116,7 +126,7 @@ export class Identify {
 
 function summary({ input, predictions }) {
   const tags = Object.entries(predictions).map(([kind, { label, probability, confident }]) => {
-    const text = confident ? `${label} ${percent(probability)}` : `${kind}: not sure`;
+    const text = confident ? `${label} ${percent(probability)}` : `${label}? Not sure`;
     return h("span", { class: `tag ${confident ? "sure" : "unsure"}` }, text);
   });
   const warnings = input.warnings.length ? `, ${counted(input.warnings.length, "warning")}` : "";

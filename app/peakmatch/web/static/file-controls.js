@@ -1,0 +1,20 @@
+import { h, options, show } from "../plugins/dom.js";
+
+/** Make a button open the file chooser. */
+export function pickFiles(button, onFiles) {
+  const input = h("input", { type: "file", multiple: true, hidden: true });
+  input.onchange = () => {
+    onFiles([...input.files]);
+    input.value = ""; // or the same file could not be chosen again
+  };
+  button.onclick = () => input.click();
+  button.after(input);
+}
+
+/** Fill a select with the server's assemblies, and return them. */
+export async function offerGenomes(client, select) {
+  const { genomes } = await client.json("models");
+  const chosen = select.value;
+  show(select, options([["", "Infer the assembly"], ...genomes.map((name) => [name, name])])).value = chosen;
+  return genomes;
+}
