@@ -30,7 +30,9 @@ def example_peaks(
         )
     rng = np.random.default_rng(seed)
     share = unpack(bundle.atlas.profiles[rows], len(bundle.universe)).mean(axis=0)
-    chosen = rng.choice(len(share), min(peaks, int(np.count_nonzero(share))), replace=False, p=share / share.sum())
+    chosen = rng.choice(
+        len(share), min(peaks, int(np.count_nonzero(share))), replace=False, p=share / share.sum()
+    )
     start, end = (bounds[chosen] for bounds in bundle.universe.intervals(genome))
     # Of three places in each region, take the one where real peaks are densest.
     places = start + rng.integers(0, (end - start - 300).clip(1), size=(3, len(chosen)))
