@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -23,3 +25,8 @@ def private_home(tmp_path, monkeypatch):
     monkeypatch.setenv("PEAKMATCH_HOME", str(tmp_path / "home"))
     for name in ("BUNDLE", "DATABASE_URL", "BROKER_URL", "STORAGE_URL"):
         monkeypatch.delenv(f"PEAKMATCH_{name}", raising=False)
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    return Bundle.load(SHIPPED_BUNDLE)

@@ -1,0 +1,87 @@
+"""What the shipped bundle says, and when it declines to."""
+
+import numpy as np
+import pytest
+
+import peakmatch
+from peakmatch.errors import InputError
+from peakmatch.examples import example_peaks
+from peakmatch.regions.region_set import RegionSet
+
+
+@pytest.fixture(scope="module")
+def example(shipped):
+    return example_peaks(shipped)
+
+
+def verdicts(result):
+    return {key: (one.label, one.confident) for key, one in result.predictions.items()}
+
+
+def reasons(data, **options):
+    predictions = peakmatch.predict(data, **options).predictions.values()
+    assert not any(one.confident for one in predictions)
+    return " ".join(one.reason for one in predictions)
+
+
+def test_the_name_of_a_file_has_no_say(example):
+    result = peakmatch.predict(example, name="HepG2_CTCF_liver.bed")
+    assert verdicts(result) == {
+        "target": ("H3K4me3", True),
+        "biosample": ("K562", True),
+        "tissue": ("blood", True),
+    }
+    assert result.predictions == peakmatch.predict(example).predictions
+
+
+def test_the_order_of_rows_has_no_say(example):
+    lines = example.splitlines(keepends=True)[1:]
+    shuffled = b"".join(lines[row] for row in np.random.default_rng(0).permutation(len(lines)))
+    assert peakmatch.search(shuffled) == peakmatch.search(example)
+
+
+def test_a_tiny_file_is_never_confident(shipped):
+    assert "Few peaks" in reasons(example_peaks(shipped, peaks=400), genome="hg38")
+
+
+def test_random_intervals_are_never_confident(shipped):
+    assembly = shipped.assemblies["hg38"]
+    start = np.random.default_rng(0).integers(0, assembly.span, 30_000)
+    assert "random" in reasons(RegionSet.sorting(assembly, start, start + 300).to_bed(), genome="hg38")
+
+
+def test_a_file_of_mostly_artefacts_is_never_confident(shipped):
+    edges, rng = shipped.catalogue.exclusion["hg38"].reshape(-1, 2), np.random.default_rng(0)
+    start = rng.integers(*edges[rng.integers(0, len(edges), 8000)].T)
+    artefacts = RegionSet.sorting(shipped.assemblies["hg38"], start, start + 1, np.ones(8000, np.float32))
+    assert "exclusion regions" in reasons(
+        example_peaks(shipped, peaks=5000) + artefacts.to_bed(), genome="hg38"
+    )
+
+
+@pytest.mark.parametrize("target", [None, "h3k4me3"])
+def test_pcc_ranks_a_tissue_by_its_best_reference(shipped, example, target):
+    pcc = np.corrcoef(peakmatch.embed(example, model="re-vae").vector, shipped.atlas.vectors["re-vae"])[0, 1:]
+    tissues = shipped.atlas.column("tissue")
+    if target:
+        tissues[shipped.atlas.column("target") != "H3K4me3"] = ""
+    best = sorted(((pcc[tissues == name].max(), name) for name in set(tissues) - {""}), reverse=True)[:10]
+    ranking = peakmatch.predict(example, method="pcc", target=target).predictions["tissue"].ranking
+    assert [one.label for one in ranking] == [name for _, name in best]
+    assert [one.pcc for one in ranking] == pytest.approx([value for value, _ in best], abs=1e-4)
+
+
+def test_an_unknown_target_is_refused(example):
+    with pytest.raises(InputError, match="no reference with the target"):
+        peakmatch.predict(example, target="H9K9me9")
+
+
+def test_filters_give_the_best_of_the_references_that_pass(example):
+    everything = peakmatch.search(example, k=1000).neighbors
+    passing = [
+        one
+        for one in everything
+        if one.labels["target"] in ("CTCF", "H3K27ac") and one.labels.get("biosample") != "K562"
+    ]
+    where = ["Target=ctcf", "target=H3K27ac", "biosample!=K-562"]
+    assert peakmatch.search(example, k=20, where=where).neighbors == passing[:20]

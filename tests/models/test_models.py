@@ -1,0 +1,51 @@
+"""The shipped models against the same sums in plain numpy."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial import distance
+
+from peakmatch.analysis.fingerprint import jaccard
+from peakmatch.examples import example_peaks
+from peakmatch.models.universe import unpack
+from peakmatch.regions.placement import place
+from peakmatch.regions.reading import read_peaks
+
+
+@pytest.fixture(scope="module")
+def peaks(shipped):
+    return place(read_peaks(example_peaks(shipped)), shipped.genomes.maps).regions
+
+
+def test_a_file_is_the_mean_of_the_regions_that_it_covers(shipped, peaks):
+    model = shipped.model("region-set2vec")
+    start, end = model.regions.intervals("hg38")
+    covered = np.searchsorted(peaks.start, end) > np.searchsorted(np.sort(peaks.end), start, side="right")
+    expected = model.vectors.matrix()[covered].mean(axis=0, dtype=np.float64)
+    np.testing.assert_allclose(model.embed(peaks), expected, atol=1e-6)
+
+
+def test_re_vae_ignores_the_scale_of_the_signal_and_can_do_without_it(shipped, peaks):
+    model = shipped.model("re-vae")
+    vector = model.embed(peaks)
+    np.testing.assert_array_equal(model.embed(replace(peaks, signal=peaks.signal * 1024)), vector)
+    assert 0.9 < np.corrcoef(model.embed(replace(peaks, signal=None)), vector)[0, 1] < 1
+
+
+def test_re_vae_searches_by_pearson_correlation(shipped, peaks):
+    vector, space = shipped.model("re-vae").embed(peaks), shipped.space("re-vae", "experiment")
+    expected = np.corrcoef(vector, shipped.atlas.vectors["re-vae"])[0, 1:]
+    found = shipped.atlas_points("re-vae", "experiment") @ space.project(vector)
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_the_kernel_and_jaccard_count_bits_as_scipy_counts_booleans(shipped, peaks):
+    profile, common = shipped.universe.profile(peaks), unpack(shipped.heads.common)
+    views = shipped.kernel.similarities(profile[None])[:, 0]
+    for anchor in (0, 100, 500):
+        other = shipped.atlas.profiles[shipped.heads.rows[anchor]]
+        mine, theirs = unpack(profile).astype(float), unpack(other).astype(float)
+        assert views[0, anchor] == pytest.approx(1 - distance.correlation(mine[common], theirs[common]), 1e-4)
+        assert views[1, anchor] == pytest.approx(1 - distance.cosine(mine[~common], theirs[~common]), 1e-4)
+        assert jaccard(profile, other) == pytest.approx(1 - distance.jaccard(mine, theirs))
