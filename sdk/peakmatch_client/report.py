@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Literal
 
-Tone = Literal["plain", "strong", "good", "warning", "quiet"]
+Tone = Literal["plain", "strong", "good", "warning", "bad", "quiet"]
 
 _STYLES: dict[Tone, str] = {
     "plain": "",
     "strong": "font-weight:600",
     "good": "color:#1f8a5b",
     "warning": "color:#b8690a",
+    "bad": "color:#c0392b;font-weight:600",
     "quiet": "opacity:.7",
 }
 

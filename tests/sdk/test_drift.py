@@ -23,7 +23,7 @@ from peakmatch_client.connection import Problem
 from peakmatch_client.paging import Listing, Page
 
 # These only combine other methods, or make no request.
-NOT_ROUTES = {"close", "upload_many", "wait"}
+NOT_ROUTES = {"audit", "check", "close", "upload_many", "wait"}
 SCALARS = {str: "string", datetime: "string", int: "integer", float: "number", bool: "boolean"}
 
 
@@ -56,6 +56,8 @@ def sample(kind):
         return {"x": "x"}
     if origin in (abc.Sequence, abc.Iterable, list):
         return [sample(get_args(kind)[0])]
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        return kind.model_construct()
     return {int: 1, float: 1.0, bool: True}.get(kind, "x")
 
 

@@ -7,11 +7,12 @@ from typing import Any, Unpack
 
 from peakmatch import local
 from peakmatch.errors import InputError, NotFoundError
-from peakmatch.service import bundles, collections, export, heads, jobs, options, region_sets, uploads
+from peakmatch.service import audits, bundles, collections, export, heads, jobs, options, region_sets, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.settings import Settings
 from peakmatch_client import Collection, Job, RegionSet, UploadReceipt
+from peakmatch_client.checks import CheckResult
 from peakmatch_client.files import replacing
 from peakmatch_client.options import ModelChoice, SetListing, UploadOptions, parameters
 from peakmatch_client.paging import Listing, Page
@@ -76,6 +77,9 @@ class LocalStore:
         if job.error:
             raise InputError(job.error.code, job.error.message)
         return Job(**job.model_dump())
+
+    def audit(self, collection: str) -> CheckResult:
+        return CheckResult(**audits.audit_now(self._service, LOCAL, collection).model_dump())
 
     def export_vectors(self, collection: str, to: Path, **chosen: Unpack[ModelChoice]) -> Path:
         with replacing(to) as file:

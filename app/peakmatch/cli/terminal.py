@@ -20,6 +20,7 @@ _STYLES: dict[Tone, str] = {
     "strong": "bold",
     "good": "green",
     "warning": "yellow",
+    "bad": "bold red",
     "quiet": "dim",
 }
 _BAR = 10

@@ -41,6 +41,7 @@ def build_page(study: Study, tables: Tables, title: str, warnings: list[str]) ->
         _classes,
         _confidence,
         _abstaining,
+        _swaps,
         _search,
         _robustness,
         _spaces,
@@ -129,6 +130,19 @@ def _abstaining(report: Report, study: Study, tables: Tables) -> None:
             "Files whose biosample the atlas lacks. Cancer lines resemble each other more than their tissues."
         )
         _table(report, tables["cancer_lines"])
+
+
+def _swaps(report: Report, study: Study, tables: Tables) -> None:
+    if tables["false_alarms"]:
+        report.section("Sample swaps")
+        report.text(
+            "Each held-out file exchanges one label with another, in a run of 12 files. The swap is found "
+            "if that label conflicts in either file, and named if the two are reported as a pair."
+        )
+        _table(report, tables["swaps"])
+        report.heading("False alarms")
+        report.text("Each fold's held-out files as one run, with their true labels.")
+        _table(report, tables["false_alarms"])
 
 
 def _search(report: Report, study: Study, tables: Tables) -> None:

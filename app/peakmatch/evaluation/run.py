@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from peakmatch.errors import InputError
-from peakmatch.evaluation import baselines, geometry, product
+from peakmatch.evaluation import baselines, geometry, product, swaps
 from peakmatch.evaluation.fold import Fold, Study
 from peakmatch.evaluation.page import build_page
 from peakmatch.evaluation.plan import SplitOptions, make_plan
@@ -32,6 +32,7 @@ PARTS: dict[str, Callable[[Fold], None]] = {
     "open-set": product.open_set,
     "nonsense": product.nonsense,
     "assembly": product.assembly,
+    "swaps": swaps.plant,
     "paper-re-vae": baselines.paper_re_vae,
     "baselines": baselines.baselines,
     "perturbation": geometry.perturbation,

@@ -31,7 +31,7 @@ def summarise(study: Study) -> Tables:
     builders = (
         *(scores, scores_by_fold, scores_by_class, scores_by_subset, representations, retrieval),
         *(robustness, thresholds, perturbation, confidence, open_set, open_set_classes, nonsense),
-        *(cancer_lines, assembly, re_vae),
+        *(cancer_lines, assembly, re_vae, swaps, false_alarms),
     )
     return {build.__name__: list(build(study)) for build in builders}
 
@@ -251,6 +251,26 @@ def re_vae(study: Study) -> Iterator[Record]:
             "validation_loss": share(validated),
             "reconstruction_error": share(rows.reconstruction_error),
             "measured_on": "validation files" if validated else "training files",
+        }
+
+
+def swaps(study: Study) -> Iterator[Record]:
+    for key, planted in grouped(study, "swaps", "split", "label", "pool"):
+        for labels, rows in (("any", planted), ("both in the atlas", planted[planted.known])):
+            figures = {name: share(rows[name]) for name in ("found", "both_conflict", "named", "one_agrees")}
+            yield key | {"labels": labels, "swaps": len(rows), **figures}
+
+
+def false_alarms(study: Study) -> Iterator[Record]:
+    for key, rows in grouped(study, "unswapped", "split"):
+        verdicts = {name: share(rows.verdict == name) for name in ("conflicts", "unsure", "agrees")}
+        yield key | {
+            "files": len(rows),
+            **verdicts,
+            "called_swapped": int(rows.swap.sum()),
+            "called_duplicates": int(rows.duplicate.sum()),
+            "replicates": int(rows.replicated.sum()),
+            "replicates_said_to_disagree": int(rows.replicates.sum()),
         }
 
 

@@ -1,0 +1,1 @@
+"""Stated labels, checked against what the files are."""

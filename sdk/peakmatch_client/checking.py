@@ -1,0 +1,40 @@
+"""What a check of many files is made of, whoever answers it."""
+
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import closing
+from typing import Protocol, Unpack
+
+from peakmatch_client.checks import CheckResult, FileEvidence
+from peakmatch_client.options import ReadOptions
+from peakmatch_client.peaks import Peaks
+from peakmatch_client.records import Refusal
+
+
+class CheckOptions(ReadOptions, total=False):
+    labels: Sequence[str] | Mapping[str, str] | None
+    """The file's row of the sheet: a mapping, or `KEY=VALUE` texts."""
+
+
+class Checker(Protocol):
+    def check_file(self, peaks: Peaks, **options: Unpack[CheckOptions]) -> FileEvidence: ...
+
+    def compare_files(self, evidence: list[FileEvidence]) -> CheckResult: ...
+
+
+def check_each(
+    outcomes: Generator[FileEvidence | Refusal], total: int, quiet: bool | None
+) -> list[FileEvidence]:
+    """A file that could not even be sent keeps its place. With `quiet=None`, only a terminal gets a bar."""
+    from tqdm import tqdm
+
+    with closing(outcomes):
+        return [
+            FileEvidence(file=one.file, verdict="unsure", reason=one.error.message, error=one.error)
+            if isinstance(one, Refusal)
+            else one
+            for one in tqdm(outcomes, "Checking", total, unit="file", disable=quiet, leave=False)
+        ]
+
+
+def evidence_lines(evidence: Iterable[FileEvidence]) -> bytes:
+    return "".join(one.model_dump_json() + "\n" for one in evidence).encode()

@@ -1,0 +1,121 @@
+"""The answers of a check or an audit."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from peakmatch_client.frames import Record, Tabular
+from peakmatch_client.records import Failure
+from peakmatch_client.report import Cell, Column, Report, Section, Tone
+from peakmatch_client.results import InputReport
+from peakmatch_client.wording import counted
+
+Verdict = Literal["agrees", "conflicts", "unsure"]
+
+_TONES: dict[Verdict, Tone] = {"agrees": "good", "conflicts": "bad", "unsure": "warning"}
+
+
+class LabelCheck(Record):
+    """One stated label, beside what the file looks like. `read_as` is None if the atlas lacks it."""
+
+    key: str
+    stated: str
+    read_as: str | None
+    probability: float | None
+    best: str
+    best_probability: float
+    confident: bool
+    candidates: dict[str, float]
+    verdict: Verdict
+    cause: Literal[
+        "matches", "differs", "swapped", "weak", "related", "few_references", "unknown", "doubtful"
+    ]
+    reason: str
+
+
+class Finding(Record):
+    """Something about two files. `rows` are their places in `CheckResult.files`."""
+
+    kind: Literal["swap", "replicates", "duplicate"]
+    files: list[str]
+    rows: list[int]
+    message: str
+
+
+class FileCheck(Record):
+    file: str
+    verdict: Verdict
+    reason: str = ""
+    checks: list[LabelCheck] = []  # noqa: RUF012
+    findings: list[Finding] = []  # noqa: RUF012
+    group: str | None = None
+    input: InputReport | None = None
+    error: Failure | None = None
+    bundle: str | None = None
+    id: str | None = None
+    left_out: list[str] = []  # noqa: RUF012
+
+
+class FileEvidence(FileCheck):
+    """A file's check by itself, with what it takes to compare it with the others of its run."""
+
+    sketch: str = ""
+
+
+class CheckResult(Record, Tabular):
+    """As a DataFrame: one row for each file."""
+
+    bundle: str | None
+    files: list[FileCheck]
+    findings: list[Finding]
+    correlations: list[list[float]] | None
+
+    @property
+    def passed(self) -> bool:
+        """No file conflicts, and none was refused."""
+        return not any(one.verdict == "conflicts" or one.error for one in self.files)
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for file in self.files:
+            row = file.model_dump(include={"file", "verdict", "reason"})
+            for one in file.checks:
+                shown = one.model_dump(include={"stated", "probability", "best", "verdict"})
+                row |= {f"{one.key}.{name}": value for name, value in shown.items()}
+            yield row | {"findings": " ".join(one.message for one in file.findings)}
+
+    def report(self) -> Report:
+        keys = list(dict.fromkeys(one.key for file in self.files for one in file.checks))
+        columns = [Column("File"), Column("Verdict", whole=True), *(Column(key.capitalize()) for key in keys)]
+        notes = [
+            Cell(f"{one.file}: {text}", "bad" if one.error else _TONES[one.verdict])
+            for one in self.files
+            if (text := _remarks(one))
+        ]
+        sections = [Section(columns, [_line(one, keys) for one in self.files], notes)]
+        if self.findings:
+            pairs = [[Cell(one.kind, "warning"), Cell(one.message)] for one in self.findings]
+            sections.append(Section([Column("Pair", whole=True), Column("Finding")], pairs))
+        tally = Counter("refused" if one.error else one.verdict for one in self.files)
+        counts = ", ".join(f"{name} {tally[name]:,}" for name in (*_TONES, "refused"))
+        return Report(f"{counted(len(self.files), 'file')}: {counts}", [], sections)
+
+    def _repr_html_(self) -> str:
+        return self.report().html()
+
+
+def _line(file: FileCheck, keys: list[str]) -> list[Cell]:
+    cells = {one.key: _stated_and_seen(one) for one in file.checks}
+    verdict = Cell(file.verdict, _TONES[file.verdict])
+    return [Cell(file.file), verdict, *(cells.get(key, Cell("")) for key in keys)]
+
+
+def _stated_and_seen(check: LabelCheck) -> Cell:
+    remarks = {"agrees": "", "unsure": "?", "conflicts": " (no)"}
+    seen = f" (looks like {check.best})" if check.cause == "differs" else remarks[check.verdict]
+    return Cell(check.stated + seen, "plain" if check.verdict == "agrees" else _TONES[check.verdict])
+
+
+def _remarks(file: FileCheck) -> str:
+    reason = "" if file.verdict == "agrees" else file.reason
+    warnings = [text for text in (file.input.warnings if file.input else []) if text not in reason]
+    return " ".join([reason, *warnings]).strip()
