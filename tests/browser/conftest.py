@@ -1,42 +1,48 @@
-import os
 import shutil
 import sys
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from peakmatch.examples import example_peaks
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 from peakmatch.service.access import create_key
 from peakmatch.service.core import Service
 from peakmatch.settings import Settings
-from tests.browser.driving import PATIENCE_MS, Account
-from tests.servers import Process, free_port, serving
+from tests.browser.needs import missing, playwright
+from tests.servers import PATIENCE, Process, free_port, serving
 
 HERE = Path(__file__).parent
+PATIENCE_MS = 1000 * PATIENCE
 NO_OTHER_HOSTS = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 JBROWSE = HERE / "node_modules/@jbrowse/react-app2/dist/react-app.umd.production.min.js"
 
 
-def missing(reason):
-    if os.environ.get("PEAKMATCH_TEST_BROWSER") == "required":
-        pytest.fail(reason)
-    pytest.skip(reason)
+@dataclass
+class Account:
+    url: str
+    key: str
+    http: httpx.Client
 
 
 @pytest.fixture(scope="package")
 def chromium():
+    """The one on PATH, or else the one that `playwright install` fetched."""
+    api = playwright()
+    api.expect.set_options(timeout=PATIENCE_MS)
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not program:
-        missing("needs Chromium on PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[NO_OTHER_HOSTS])
+    with ExitStack() as stack:
+        try:
+            driver = stack.enter_context(api.sync_playwright())
+            browser = driver.chromium.launch(executable_path=program, args=[NO_OTHER_HOSTS])
+        except (api.Error, OSError) as error:
+            missing(f"needs a Chromium that playwright can start: {str(error).splitlines()[0]}")
+        yield browser
 
 
 class Site(Process):
@@ -61,6 +67,7 @@ def site(chromium, tmp_path_factory):
     for name, assembly in bundle.assemblies.items():
         sizes = "".join(f"{chromosome}\t{length}\n" for chromosome, length in assembly.lengths.items())
         (folder / f"{name}.sizes").write_text(sizes)
+    (folder / "ensembl.sizes").write_text((folder / "hg19.sizes").read_text().replace("chr", ""))
     # More than the 10,000 features that igv.js samples for its whole-genome view.
     peaks = example_peaks(bundle, genome="hg19", target="CTCF", biosample="GM12878", peaks=12_000)
     (folder / "peaks.narrowPeak").write_bytes(peaks)
@@ -104,7 +111,7 @@ def account(keyed_server):
 
 @pytest.fixture
 def page(chromium):
-    """A tab that fails its test on an uncaught error, a breach of the policy, or a request to another host."""
+    """A tab that fails its test on an uncaught error, a policy breach, or a request to another host."""
     faults = []
 
     def check_request(request):

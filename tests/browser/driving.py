@@ -1,21 +1,13 @@
 """What a user does in the page and the plugins, and what they then see."""
 
 import csv
-from dataclasses import dataclass
 
-import httpx
-from playwright.sync_api import expect
+from tests.browser.needs import playwright
 
-PATIENCE_MS = 20_000
+expect = playwright().expect
+
 MARKUP = '<img src=x onerror="window.ran=1">'
 FIND = "Find similar experiments"
-
-
-@dataclass
-class Account:
-    url: str
-    key: str
-    http: httpx.Client
 
 
 def type_key(page, key):
@@ -65,10 +57,14 @@ def shown(page):
     )
 
 
-def downloaded(page, button):
-    with page.expect_download() as download:
+def download(page, button):
+    with page.expect_download() as saving:
         page.get_by_role("button", name=button, exact=True).click()
-    with download.value.path().open(newline="", encoding="utf-8") as file:
+    return saving.value.path()
+
+
+def downloaded(page, button):
+    with download(page, button).open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file, delimiter="\t"))
 
 

@@ -1,14 +1,16 @@
 import re
+from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.browser.driving import (
     MARKUP,
     assert_markup_stayed_text,
     choose_files,
+    download,
     downloaded,
     essence,
+    expect,
     named,
     shown,
     type_key,
@@ -47,7 +49,7 @@ def test_the_example_by_keyboard_on_a_narrow_screen(page, server):
     last = answer["neighbors"][-1]["name"]
     tab_to(page, f"Add {last} as a track")
     page.keyboard.press("Enter")
-    expect(track_labels(page).filter(has_text=last)).to_have_count(1)
+    expect(track_labels(page).filter(has_text=f"{last} (")).to_have_count(1)
     assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
 
 
@@ -73,6 +75,7 @@ def test_dropped_files_show_repairs_abstentions_and_refusals(page, server, peak_
     expect(page.locator("#result ul.notice li")).to_have_text(few["input"]["warnings"])
     expect(page.locator("[data-kind=target]")).to_contain_text(few["predictions"]["target"]["reason"])
     expect(page.locator("[data-kind=target]")).to_contain_text("Not sure")
+    expect(page.locator(".facts > div").filter(has_text=re.compile("^Peaks"))).to_contain_text("300low")
     expect(page.locator("#batch tbody tr")).to_contain_text(["warnings", notes["detail"], "12,000 peaks"])
 
     rows = downloaded(page, "All predictions TSV")
@@ -107,6 +110,41 @@ def test_filters_change_the_neighbours_their_tracks_and_the_download(page, serve
     assert [[row["id"], float(row["score"])] for row in rows] == essence(answer)["neighbors"]
 
 
+def test_the_map_is_saved_and_a_gene_is_found_offline(page, server, peak_file):
+    page.goto(server.url)
+    choose_files(page, peak_file)
+    expect(page.locator("#result .query")).to_be_visible()
+    figure = ElementTree.parse(download(page, "Map SVG"))
+    dots = [one for one in figure.iterfind(".//{*}circle") if "dot" in one.get("class", "")]
+    assert len(dots) == server.http.get("/v1/models").json()["references"]
+    legend = page.locator("#result .legend li").all_text_contents()
+    assert len({dot.get("fill") for dot in dots}) == len(legend)
+    assert {"This file", *legend} <= {text.text for text in figure.iterfind(".//{*}text")}
+
+    expect(track_labels(page)).to_have_count(7)
+    page.locator(".igv-search-input").fill("GATA1")
+    page.keyboard.press("Enter")
+    expect(page.locator(".igv-search-input")).to_have_value(re.compile("^chrX:48,6"))
+
+
+def test_a_file_that_is_in_the_atlas_is_told_so(page, server, shared):
+    page.goto(server.url)
+    choose_files(page, shared / "real/GM12878_CTCF.narrowPeak.gz")
+    expect(page.locator("#result ul.notice")).to_contain_text("all but identical to GM12878_CTCF")
+
+
+def test_a_file_that_is_gone_is_not_blamed_on_the_server(page, server, peak_file, tmp_path):
+    path = tmp_path / "peaks.bed"
+    path.write_bytes(peak_file.read_bytes())
+    page.goto(server.url)
+    choose_files(page, path)
+    expect(track_labels(page)).to_have_count(7)
+    expect(page.locator("#result .query")).to_be_visible()
+    path.unlink()
+    page.get_by_role("combobox", name="Show").select_option("25")
+    expect(page.locator(".listing").get_by_role("alert")).to_contain_text("a file that has changed")
+
+
 def test_the_atlas_is_paged_searched_and_linked(page, server):
     page.goto(f"{server.url}/#collections")
     page.get_by_role("button", name="Next").click()
@@ -114,6 +152,7 @@ def test_the_atlas_is_paged_searched_and_linked(page, server):
     links = {
         "ENCFF": r"https://www\.encodeproject\.org/files/ENCFF\w{6}/",
         "GSM": r"https://www\.ncbi\.nlm\.nih\.gov/geo/query/acc\.cgi\?acc=GSM\d+",
+        "wgEncodeBroad": r"https://hgdownload\.soe\.ucsc\.edu/.*/encodeDCC/wgEncodeBroadHistone/",
         "wgEncodeEH": r"https://genome\.ucsc\.edu/cgi-bin/hgTracks\?db=hg19&.*&hgt_mdbVal1=wgEncodeEH\d+",
     }
     for prefix, link in links.items():
@@ -153,8 +192,10 @@ def test_names_and_labels_stay_text(page, account, peak_file):
     choose_files(page, named(f"={MARKUP}", peak_file.read_bytes()))
     expect(page.locator(".results h2")).to_have_text(f"={MARKUP}")
     expect(page.locator(".listing tbody tr").first).to_contain_text(f"{MARKUP}<b>lab{MARKUP}")
+    expect(page.locator(".listing .tag").filter(has_text="note: -2+3")).to_be_visible()
     marked = track_labels(page).filter(has_text="onerror")
     expect(marked).to_have_count(2)
+    expect(track_labels(page)).to_have_count(7)
     for label in reversed(marked.all()):
         label.click()  # opens igv.js's description of the track
 

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from playwright.sync_api import expect
 
 from peakmatch_client import Client
 from tests.browser.driving import (
@@ -9,6 +8,7 @@ from tests.browser.driving import (
     assert_markup_stayed_text,
     choose_files,
     essence,
+    expect,
     find_in_igv,
     find_in_jbrowse,
     open_igv,
@@ -19,6 +19,10 @@ from tests.browser.driving import (
 from tests.servers import peakmatch, store
 
 SESSION_OF_JBROWSE = "() => JSON.stringify(state.session)"
+PEAKS_ON_CHR2_IN_IGV = """async (id) => {
+  const [track] = browser.findTracks(({ config }) => config?.peakmatchId === id);
+  return (await track.getFeatures("chr2", 0, 1e9)).length;
+}"""
 
 
 def features(peak_file):
@@ -97,8 +101,7 @@ def test_igv_adds_private_neighbours_and_keeps_the_key_out_of_its_session(page, 
     assert stored in json.dumps(session)
     assert account.key not in json.dumps(session)
     page.evaluate("(session) => browser.loadSessionObject(session)", session)
-    count = "(id) => browser.findTracks((t) => t.config?.peakmatchId === id)[0].getFeatures('chr2', 0, 1e9).then((f) => f.length)"
-    assert page.evaluate(count, stored) == peak_file.read_text().count("\nchr2\t")
+    assert page.evaluate(PEAKS_ON_CHR2_IN_IGV, stored) == peak_file.read_text().count("\nchr2\t")
 
     find_in_igv(page)  # of the reference, which must be asked about as itself and not as its drawing
     reference = session["tracks"][-1]["peakmatchId"]
@@ -125,7 +128,8 @@ def test_jbrowse_adds_private_neighbours_and_keeps_the_key_out_of_its_session(
           const location = { locationType: "UriLocation", uri };
           const account = state.findAppropriateInternetAccount(location);
           location.internetAccountPreAuthorization = await account.getPreAuthorizationInformation(location);
-          const worker = new state.pluginManager.constructor([new Plugin()]).createPluggableElements().configure();
+          const worker = new state.pluginManager.constructor([new Plugin()]);
+          worker.createPluggableElements().configure();
           return worker.jbrequire("@jbrowse/core/util/io").openLocation(location, worker).readFile("utf8");
         }""",
         fetched.value.url,
@@ -146,6 +150,23 @@ def test_jbrowse_adds_private_neighbours_and_keeps_the_key_out_of_its_session(
     assert shown(page) == essence(account.http.get(f"/v1/region-sets/{stored}/neighbors").json())
     keyed = {request.url for request in sent if "authorization" in request.headers}
     assert all(url.startswith(f"{account.url}/v1/") for url in keyed)
+
+
+def test_a_panel_asks_again_under_another_key(page, site, keyed_server, account, peak_file):
+    stored = store(account.http, peak_file.read_bytes())
+    open_igv(page, site, account.url, apiKey=keyed_server.create_key("stranger"))
+    find_in_igv(page)
+    assert stored not in dict(shown(page)["neighbors"])
+    page.get_by_role("button", name="API key").click()
+    type_key(page, account.key)
+    expect(page.locator(".listing tbody tr").first).to_have_attribute("data-id", stored)
+
+
+def test_jbrowse_says_why_a_track_would_be_empty(page, jbrowse_site, server):
+    settings = {"assemblies": {"ensembl": "hg19"}}
+    open_jbrowse(page, jbrowse_site, server.url, genome="ensembl", settings=settings)
+    find_in_jbrowse(page)
+    expect(add_track(page, 0)).to_contain_text("does not know the name chr1")
 
 
 def test_the_jbrowse_plugin_loads_in_a_worker(page, site, server):

@@ -7,13 +7,18 @@ const UCSC_SEARCH =
 const ARCHIVES = [
   [/^ENCFF\d{3}[A-Z]{3}$/, "https://www.encodeproject.org/files/$&/"],
   [/^wgEncodeEH\d+$/, `${UCSC_SEARCH}$&`],
+  [/^(wgEncodeBroadHistone)\w+$/, "https://hgdownload.soe.ucsc.edu/goldenPath/hg19/encodeDCC/$1/"],
   [/^GS[EM]\d+$/, "https://www.ncbi.nlm.nih.gov/geo/query/acc.cgi?acc=$&"],
   [/^E\d{3}$/, "https://egg2.wustl.edu/roadmap/web_portal/meta.html"], // Roadmap has one table for them all.
 ];
 
 /** A link to the public record, or plain text for an accession of an unknown form. */
-export function accessionLink(accession) {
+function accessionLink(accession) {
   const archive = ARCHIVES.find(([pattern]) => pattern.test(accession));
   if (!archive) return accession;
   return h("a", { href: accession.replace(...archive), target: "_blank", rel: "noreferrer" }, accession);
 }
+
+/** Where a set comes from: its accession, or else its project, or else its collection. */
+export const source = ({ accession, labels, collection }) =>
+  accession ? accessionLink(accession) : (collection === "reference" && labels.project) || collection;

@@ -6,6 +6,7 @@ import { askForKey } from "./key-dialog.js";
 
 const OWN_SERVER = new URL("..", import.meta.url).href;
 const TIMEOUT_MS = 300_000;
+const UNREADABLE = "This cannot be read: it is a folder, or a file that has changed since it was chosen.";
 
 export class Client {
   #key;
@@ -57,8 +58,8 @@ export class Client {
       body: file,
       headers: this.headers,
       signal: AbortSignal.timeout(TIMEOUT_MS),
-    }).catch((cause) => {
-      throw new Error(this.#unreachable(), { cause });
+    }).catch(async (cause) => {
+      throw new Error((await isUnreadable(file)) ? UNREADABLE : this.#unreachable(), { cause });
     });
     if (response.ok) return response;
     const reason = key ? "That API key was refused" : "This server needs an API key";
@@ -104,6 +105,10 @@ export class Client {
     return { ...track, label, url: this.url(ofSet(id, "track.bed"), { genome }) };
   }
 
+  chromosomeSizes(genome) {
+    return this.text(`genomes/${encodeURIComponent(genome)}/chrom.sizes`);
+  }
+
   async collections() {
     return (await this.json("collections")).items;
   }
@@ -121,6 +126,9 @@ export class Client {
     }
   }
 }
+
+/** `fetch` fails in the same way for a body that it cannot read as for a server that is away. */
+const isUnreadable = (file) => file?.slice(0, 1).arrayBuffer().then(() => false, () => true);
 
 const ofSet = (id, part) => `region-sets/${encodeURIComponent(id)}/${part}`;
 

@@ -40,6 +40,12 @@ export function table(name, headings, rows) {
   return h("div", frame, h("table", {}, h("thead", {}, head), h("tbody", {}, rows)));
 }
 
+export function download(name, text, type) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);

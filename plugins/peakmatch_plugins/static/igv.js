@@ -2,7 +2,7 @@
 
 import { Client, peakFile } from "./client.js";
 import { button, h, show, styledRoot } from "./dom.js";
-import { showResults } from "./results.js";
+import { showPanel } from "./results.js";
 
 const FILE_FORMATS = /^(bed|bigbed|bb|(big)?narrowpeak|broadpeak)$/i;
 
@@ -24,7 +24,7 @@ export default function install(browser, { panel, assemblies = {}, ...connection
     const close = button("Close", () => show(root), { class: "small" });
     show(root, h("section", { class: "panel", "aria-label": "peakmatch" }, close, body));
     close.focus();
-    showResults(body, client, subjectOf(track, genome()), { addTrack });
+    showPanel(body, client, subjectOf(track, genome()), addTrack);
   }
 
   function addMenuItem(track) {
@@ -46,7 +46,7 @@ function authorize(config, client) {
   return client.owns(config.url) ? Object.defineProperty(config, "headers", headers) : config;
 }
 
-export const TRACK_STYLE = { type: "annotation", displayMode: "COLLAPSED", height: 44, margin: 24, searchable: false };
+export const TRACK_STYLE = { type: "annotation", displayMode: "COLLAPSED", height: 48, margin: 28, searchable: false };
 
 /** Show a track that `Client.track` described, unless it is there already. */
 export async function loadSet(browser, client, track) {

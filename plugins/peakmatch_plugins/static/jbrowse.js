@@ -2,7 +2,7 @@
 
 import { Client, peakFile } from "./client.js";
 import { inert, styledRoot } from "./dom.js";
-import { showResults } from "./results.js";
+import { showPanel } from "./results.js";
 
 const NAME = "Peakmatch";
 const WIDGET = "PeakmatchWidget";
@@ -70,14 +70,14 @@ function widgetType(pluginManager) {
     .actions((self) => ({ ask: () => void (self.asked += 1) }));
   const ReactComponent = observer(({ model }) => {
     const host = useRef(null);
-    useEffect(() => showPanel(pluginManager, model, styledRoot(host.current)), [model, model.asked]);
+    useEffect(() => fillWidget(pluginManager, model, styledRoot(host.current)), [model, model.asked]);
     return createElement("div", { ref: host });
   });
   const configSchema = ConfigurationSchema(WIDGET, {});
   return new WidgetType({ name: WIDGET, heading: "peakmatch", configSchema, stateModel, ReactComponent });
 }
 
-function showPanel(pluginManager, widget, root) {
+function fillWidget(pluginManager, widget, root) {
   root.classList.add("panel");
   if (!widget.asked) return root.append("Choose “Find similar experiments” in a track's menu.");
   const { trackId, viewId, assemblyName } = widget;
@@ -86,6 +86,7 @@ function showPanel(pluginManager, widget, root) {
   const genome = setting(pluginManager, "assemblies")[assemblyName] ?? assemblyName;
   const addTrack = async (id) => {
     const track = await client.track(id, genome);
+    await checkChromosomeNames(client, genome, await session.assemblyManager.waitForAssembly(assemblyName));
     const config = trackConfig(track, assemblyName);
     const view = session.views.find((one) => one.id === viewId);
     if (!view) throw new Error("The view of this search has been closed.");
@@ -94,20 +95,31 @@ function showPanel(pluginManager, widget, root) {
     return track;
   };
   const subject = subjectOf(pluginManager, session, trackId, assemblyName).then((read) => ({ ...read, genome }));
-  showResults(root, client, subject, { addTrack });
+  showPanel(root, client, subject, addTrack);
+}
+
+/** JBrowse would draw an empty track, with no word of why. */
+async function checkChromosomeNames(client, genome, assembly) {
+  const names = (await client.chromosomeSizes(genome)).match(/^\S+/gm);
+  if (!names.some((name) => assembly.isValidRefName(name))) {
+    throw new Error(`The assembly ${assembly.name} does not know the name ${names[0]}. Give it refNameAliases.`);
+  }
 }
 
 function trackConfig({ id, label, note, format, url }, assemblyName) {
   const columnNames = format === "narrowPeak" ? NARROW_PEAK : [];
+  const trackId = `peakmatch-${assemblyName}-${encodeURIComponent(id)}`;
+  const renderer = { type: "CanvasFeatureRenderer", color1: "#0f766e" };
   return {
     type: "FeatureTrack",
-    trackId: `peakmatch-${assemblyName}-${encodeURIComponent(id)}`,
+    trackId,
     name: label,
     description: inert(note),
     category: ["peakmatch"],
     assemblyNames: [assemblyName],
     metadata: { peakmatchId: encodeURIComponent(id) },
     adapter: { type: "BedAdapter", columnNames, bedLocation: { locationType: "UriLocation", uri: url } },
+    displays: [{ type: "LinearBasicDisplay", displayId: `${trackId}-display`, height: 60, renderer }],
   };
 }
 

@@ -1,6 +1,6 @@
 // The table of similar experiments, and its filters.
 
-import { accessionLink } from "./accessions.js";
+import { source } from "./accessions.js";
 import { button, capitalized, failure, field, h, select, show, table } from "./dom.js";
 import { bar } from "./predictions.js";
 
@@ -38,12 +38,11 @@ export function neighborTable(neighbors, kinds, addTrack) {
       (error) => show(status, failure(error)),
     );
   const rows = neighbors.map((one) => {
-    const source = one.accession ? accessionLink(one.accession) : one.collection;
     return h(
       "tr",
       { "data-id": one.id },
-      h("th", { scope: "row" }, one.name, h("small", {}, source)),
-      h("td", {}, labelList(kinds.map((kind) => one.labels[kind]))),
+      h("th", { scope: "row" }, one.name, h("small", {}, source(one))),
+      h("td", {}, labelList(one, kinds)),
       h("td", { class: "score" }, h("data", { value: one.score }, one.score.toFixed(2)), bar(one.score)),
       h("td", { class: "overlap", title: "Jaccard index over the model's regions" }, one.jaccard.toFixed(2)),
       h("td", {}, button("+ Track", () => add(one.id), { class: "small", "aria-label": `Add ${one.name} as a track` })),
@@ -53,4 +52,9 @@ export function neighborTable(neighbors, kinds, addTrack) {
   return [table("Similar experiments", headings, rows), status];
 }
 
-export const labelList = (texts) => texts.filter(Boolean).map((text) => h("span", { class: "tag" }, text));
+/** The `kinds` of label that are predicted and, for a user's own set, the others under their keys. */
+export function labelList({ labels, collection }, kinds) {
+  const own = collection === "reference" ? [] : Object.keys(labels).filter((key) => !kinds.includes(key));
+  const texts = [...kinds.map((kind) => labels[kind]), ...own.map((key) => `${key}: ${labels[key]}`)];
+  return texts.filter(Boolean).map((text) => h("span", { class: "tag" }, text));
+}

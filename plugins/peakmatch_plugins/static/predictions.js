@@ -3,7 +3,8 @@
 import { capitalized, counted, h } from "./dom.js";
 
 const BARS = 4;
-const IN_TRAINING = "The models were trained on this reference, so its predictions are no test of them.";
+const SAME_FILE = 0.99; // Jaccard index
+const NO_TEST = "so its predictions are no test of them.";
 
 /** Rounding must not claim certainty. */
 export function percent(share) {
@@ -14,28 +15,42 @@ export function percent(share) {
 const FIGURES = {
   median_width: ["Median width (bp)", (value) => Math.round(value).toLocaleString("en")],
   promoter_share: ["In promoters", percent],
-  exclusion_share: ["In exclusion regions", percent],
+  exclusion_share: ["In artefact regions", percent],
   peaks: ["Peaks", (value) => value.toLocaleString("en")],
 };
 
 const fact = (name, value, note) => h("div", {}, h("dt", {}, name), h("dd", {}, value, h("small", {}, note)));
 
-export function inputReport({ input, quality, predictions }) {
-  const peers = predictions.target?.label ?? "Atlas";
-  const figures = quality.filter(({ name }) => name in FIGURES).map(({ name, value, atlas_low, atlas_high }) => {
-    const [title, format] = FIGURES[name];
-    const range = [...new Set([atlas_low ?? 0, atlas_high ?? 0].map(format))].join(" to ");
-    return fact(title, format(value), atlas_low !== null && `${peers} files: ${range}`);
-  });
+function qualityFact({ name, value, atlas_low: low, atlas_high: high }, peers) {
+  const [title, format] = FIGURES[name];
+  if (low === null) return fact(title, format(value));
+  const ends = [...new Set([low, high].map(format))];
+  // One reference makes no range, and a difference that rounding hides is not worth a word.
+  const ordinary = low === high || ends.includes(format(value)) || (low <= value && value <= high);
+  const remark = !ordinary && h("span", { class: "tag unsure" }, value < low ? "low" : "high");
+  return fact(title, [format(value), remark], `${peers}: ${ends.join("\u00a0to\u00a0")}`);
+}
+
+function caveats({ input, neighbors }) {
+  if (input.layout === "reference") return [`The models were trained on this reference, ${NO_TEST}`];
+  const twin = neighbors.find(({ collection, jaccard }) => collection === "reference" && jaccard >= SAME_FILE);
+  const seen = twin ? [`This file is all but identical to ${twin.name}, which the models were trained on, ${NO_TEST}`] : [];
+  return [...input.warnings, ...seen];
+}
+
+export function inputReport(result) {
+  const { input, quality, predictions } = result;
+  const { label = "the atlas", references } = predictions.target ?? {};
+  const peers = references === 1 ? `The ${label} reference` : `Usual for ${label}`;
   const repaired = Object.keys(input.repairs).length > 0;
-  const warnings = input.layout === "reference" ? [IN_TRAINING] : input.warnings;
+  const warnings = caveats(result);
   return [
     h(
       "dl",
       { class: "facts" },
       fact("Assembly", input.genome, input.genome_inferred ? "inferred from the peaks" : "as declared"),
       fact("Read as", input.layout, `${input.has_signal ? "with" : "no"} signal, ${repaired ? "repaired" : "no repairs"}`),
-      figures,
+      quality.filter(({ name }) => name in FIGURES).map((figure) => qualityFact(figure, peers)),
     ),
     warnings.length > 0 && h("ul", { class: "notice" }, warnings.map((text) => h("li", {}, text))),
   ];

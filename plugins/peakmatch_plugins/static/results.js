@@ -22,6 +22,15 @@ export function showResults(root, client, subject, host) {
   });
 }
 
+/** A plugin's panel: the results, and a way to ask again under another key. */
+export function showPanel(root, client, subject, addTrack) {
+  const body = h("div");
+  const search = () => showResults(body, client, subject, { addTrack });
+  const changeKey = async () => (await client.changeKey("Change the API key")) && search();
+  show(root, body, h("footer", {}, button("API key", changeKey, { class: "small" })));
+  search();
+}
+
 function view({ client, subject, host, labels, collections }, first, isShown) {
   let result;
   const listing = h("div", { class: "listing" });
@@ -45,7 +54,7 @@ function view({ client, subject, host, labels, collections }, first, isShown) {
   const neighbors = h("section", { class: "card neighbors" }, heading, filters, show(listing, list(first, {})));
   const actions = [
     subject.file && saveForm(client, subject, collections),
-    button("Predictions TSV", () => downloadPredictions([first])),
+    button("Predictions TSV", () => downloadPredictions([first]), { class: "small" }),
   ];
   return h(
     "article",
@@ -78,11 +87,11 @@ export async function followSave(client, subject, collection, status) {
 }
 
 function saveForm(client, subject, collections) {
-  const status = h("span", { role: "status" });
+  const status = h("span", { class: "state", role: "status" });
   const onsubmit = (event) => {
     event.preventDefault();
     followSave(client, subject, event.target.elements.collection.value, status);
   };
-  const controls = [collectionField(collections, "save-to"), h("button", {}, "Save to collection")];
-  return h("form", { class: "row save", onsubmit }, status, controls);
+  const controls = [collectionField(collections, "save-to"), h("button", { class: "small" }, "Save to collection")];
+  return h("form", { class: "row save", onsubmit }, controls, status);
 }

@@ -1,4 +1,4 @@
-import { h } from "./dom.js";
+import { download } from "./dom.js";
 
 /** Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 function cell(value) {
@@ -7,12 +7,8 @@ function cell(value) {
   return text.includes('"') ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-function download(name, rows) {
-  const text = rows.map((row) => `${row.map(cell).join("\t")}\n`).join("");
-  const href = URL.createObjectURL(new Blob([text], { type: "text/tab-separated-values" }));
-  h("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
+const save = (name, rows) =>
+  download(name, rows.map((row) => `${row.map(cell).join("\t")}\n`).join(""), "text/tab-separated-values");
 
 /** One row for each file and kind of label; a file that was refused has one row, with its `error`. */
 export function downloadPredictions(results) {
@@ -23,7 +19,7 @@ export function downloadPredictions(results) {
       return [file, bundle, input.genome, input.regions, kind, ...columns.map((name) => prediction[name]), ""];
     });
   });
-  download("predictions.tsv", [["file", "bundle", "genome", "peaks", "prediction", ...columns, "error"], ...rows]);
+  save("predictions.tsv", [["file", "bundle", "genome", "peaks", "prediction", ...columns, "error"], ...rows]);
 }
 
 export function downloadNeighbors({ file, bundle, model, neighbors }) {
@@ -34,5 +30,5 @@ export function downloadNeighbors({ file, bundle, model, neighbors }) {
     return [file, bundle, model, at + 1, ...columns.map((name) => one[name]), ...keys.map((key) => labels.get(key))];
   });
   const heading = ["file", "bundle", "model", "rank", ...columns, ...keys.map((key) => `label:${key}`)];
-  download("neighbors.tsv", [heading, ...rows]);
+  save("neighbors.tsv", [heading, ...rows]);
 }

@@ -1,16 +1,23 @@
 // The atlas as a scatter plot, coloured by a label, with the query among its neighbours.
 
-import { counted, h, select, showLatest, svg, waiting } from "../plugins/dom.js";
+import { button, counted, download, h, select, showLatest, svg, waiting } from "../plugins/dom.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [560, 500, 26];
 const COLOURS = ["#3b82c4", "#e9a820", "#159a78", "#c7619f", "#7c5cd6", "#56bfe0", "#8c6239", "#9bb830", "#e5737a", "#1e3a6e"];
 const OTHER = "#c5d0d5";
-const KINDS = ["target", "biosample", "tissue"];
+const LOOK = "fill fill-opacity stroke stroke-width stroke-linejoin paint-order font-family font-size font-weight text-anchor";
 
 export class AtlasMap {
   #body = h("div", {}, waiting("Drawing the map…"));
-  #kind = select(KINDS.map((kind) => [kind, `Colour by ${kind}`]), { "aria-label": "Colour by" });
-  element = h("section", { class: "card atlas" }, h("header", {}, h("h3", {}, "Map of the atlas"), this.#kind), this.#body);
+  #kind;
+
+  /** `kinds` are the labels to colour by. */
+  constructor(kinds) {
+    this.#kind = select(kinds.map((kind) => [kind, `Colour by ${kind}`]), { "aria-label": "Colour by" });
+    const save = button("Map SVG", () => saveFigure(this.#body), { class: "small" });
+    const header = h("header", {}, h("h3", {}, "Map of the atlas"), h("div", { class: "row" }, this.#kind, save));
+    this.element = h("section", { class: "card atlas" }, header, this.#body);
+  }
 
   /** `answer` is the promise of a map from the API. */
   load(answer, neighbors = [], predictions = {}) {
@@ -43,6 +50,25 @@ function figure({ references, query }, kind, neighbors, predictions) {
     h("ul", { class: "legend" }, legend),
     h("figcaption", { class: "muted" }, description, place && caveat),
   );
+}
+
+/** The plot as a file that stands alone: its styles become attributes, and its legend goes beside it. */
+function saveFigure(body) {
+  const plot = body.querySelector("svg");
+  if (!plot) return;
+  const copy = plot.cloneNode(true);
+  const copies = [copy, ...copy.querySelectorAll("*")];
+  [plot, ...plot.querySelectorAll("*")].forEach((element, at) => {
+    const style = getComputedStyle(element);
+    for (const name of LOOK.split(" ")) copies[at].setAttribute(name, style.getPropertyValue(name));
+  });
+  body.querySelectorAll(".legend li").forEach(({ style, textContent }, at) => {
+    const y = MARGIN + 24 * at;
+    const dot = svg("circle", { cx: WIDTH + 10, cy: y, r: 5, fill: style.getPropertyValue("--colour") });
+    copy.append(dot, svg("text", { x: WIDTH + 22, y: y + 5 }, textContent));
+  });
+  copy.setAttribute("viewBox", `0 0 ${WIDTH + 200} ${HEIGHT}`);
+  download("atlas-map.svg", new XMLSerializer().serializeToString(copy), "image/svg+xml");
 }
 
 function projection(references) {

@@ -1,6 +1,6 @@
 // Browsing collections, and following uploads into them.
 
-import { accessionLink } from "../plugins/accessions.js";
+import { source } from "../plugins/accessions.js";
 import { button, counted, field, h, show, showLatest, table } from "../plugins/dom.js";
 import { labelList } from "../plugins/neighbors.js";
 import { collectionField, followSave } from "../plugins/results.js";
@@ -8,12 +8,12 @@ import { offerGenomes, pickFiles } from "./file-controls.js";
 
 const PAGE = 50;
 const POLL_MS = 2000;
-const MAIN_LABELS = ["target", "biosample", "tissue"];
 
 export class Collections {
   #chosen = "reference";
   #queue = Promise.resolve();
   #poll;
+  #kinds = [];
   #list = h("nav", { class: "shelf", "aria-label": "Collections" });
   #destination = h("div");
   #uploads = h("ul", { class: "uploads", "aria-label": "Uploads", "aria-live": "polite" });
@@ -44,7 +44,9 @@ export class Collections {
   refresh() {
     return showLatest(this.#list, async () => {
       const all = await this.client.collections();
-      await offerGenomes(this.client, this.#genome);
+      const { genomes, labels } = await this.client.json("models");
+      this.#kinds = Object.keys(labels);
+      offerGenomes(this.#genome, genomes);
       this.#destination.lastChild.replaceWith(collectionField(all, "upload-to")[1]);
       const buttons = all.map((collection) => {
         const { id, name, region_sets, public: shared } = collection;
@@ -101,12 +103,11 @@ export class Collections {
     });
   }
 
-  #row({ id, name, labels, status, error, input, accession, collection_id }) {
+  #row(set) {
+    const { id, name, status, error, input } = set;
     const title = status === "ready" ? button(name, () => this.open({ id, name }), { class: "link" }) : name;
-    const texts = collection_id === "reference" ? MAIN_LABELS.map((kind) => labels[kind]) : Object.values(labels);
-    let source = accession && accessionLink(accession);
-    if (input) source = `${input.genome}, ${counted(input.regions, "peak")}`;
-    if (status !== "ready") source = h("span", { class: `state ${status}` }, error?.message ?? "being embedded…");
-    return h("tr", {}, h("th", { scope: "row" }, title), h("td", {}, labelList(texts)), h("td", {}, source));
+    let origin = input ? `${input.genome}, ${counted(input.regions, "peak")}` : source(set);
+    if (status !== "ready") origin = h("span", { class: `state ${status}` }, error?.message ?? "being embedded…");
+    return h("tr", {}, h("th", { scope: "row" }, title), h("td", {}, labelList(set, this.#kinds)), h("td", {}, origin));
   }
 }

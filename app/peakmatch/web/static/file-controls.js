@@ -11,10 +11,7 @@ export function pickFiles(button, onFiles) {
   button.after(input);
 }
 
-/** Fill a select with the server's assemblies, and return them. */
-export async function offerGenomes(client, select) {
-  const { genomes } = await client.json("models");
+export function offerGenomes(select, genomes) {
   const chosen = select.value;
   show(select, options([["", "Infer the assembly"], ...genomes.map((name) => [name, name])])).value = chosen;
-  return genomes;
 }

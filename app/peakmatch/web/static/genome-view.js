@@ -8,6 +8,10 @@ const WINDOW = 250_000;
 const NOTE =
   "Tracks marked “model's regions” show the few-kilobase regions of the model that an experiment covers, " +
   "not its original peaks. Type a gene or a position to move.";
+const IGV_LOOK = `
+  .igv-track-label { max-width: 90%; padding: 0 2px; border: 0; font: 600 12.5px/1.4 Inter, Arial, sans-serif; }
+  .igv-navbar { border-color: var(--line); border-radius: 8px; background: var(--wash); }
+  .igv-track-drag-column, .igv-scrollbar-column { opacity: 0.3; }`;
 
 export class GenomeView {
   #host = h("div", { class: "igv" });
@@ -34,12 +38,12 @@ export class GenomeView {
   async #open(subject, { genome, has_signal }) {
     const [{ default: igv }, sizes, promoters, bed, own] = await Promise.all([
       import("./vendor/igv-3.8.10.esm.min.js"),
-      this.client.text(`genomes/${encodeURIComponent(genome)}/chrom.sizes`),
+      this.client.chromosomeSizes(genome),
       this.client.text(`genomes/${encodeURIComponent(genome)}/promoters.bed`),
       this.client.bed(subject),
       subject.id ? this.client.track(subject.id) : { label: inert(subject.name), format: has_signal ? "narrowPeak" : "bed" },
     ]);
-    const genes = { name: "Promoters and their genes", color: "#566770", height: 60, searchable: true, order: 1e9 };
+    const genes = { name: "Promoters and their genes", color: "#566770", height: 64, searchable: true, order: 1e9 };
     const browser = await igv.createBrowser(this.#host, {
       // These three would reach for igv.org, or let a link choose what is loaded.
       loadDefaultGenomes: false,
@@ -56,6 +60,7 @@ export class GenomeView {
         { ...TRACK_STYLE, url: new File([promoters], "promoters"), format: "bed", ...genes },
       ],
     });
+    this.#host.shadowRoot.adoptedStyleSheets.push(await new CSSStyleSheet().replace(IGV_LOOK));
     return { igv, browser };
   }
 

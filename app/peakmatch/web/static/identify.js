@@ -27,8 +27,10 @@ export class Identify {
   }
 
   async #welcome() {
-    this.genomes = await offerGenomes(this.client, byId("genome"));
-    const map = new AtlasMap();
+    const { genomes, labels } = await this.client.json("models");
+    this.genomes = genomes;
+    offerGenomes(byId("genome"), genomes);
+    const map = new AtlasMap(Object.keys(labels));
     show(byId("atlas"), map.element);
     map.load(this.client.json("map"));
   }
@@ -61,8 +63,8 @@ export class Identify {
     const readAs = (genome) => this.#start([Object.assign(entry, { subject: { ...entry.subject, genome }, error: null })]);
     const genomes = ["genome_undetermined", "genome_mismatch"].includes(entry.error.code) ? this.genomes : [];
     const retries = genomes.map((genome) => button(`Read as ${genome}`, () => readAs(genome)));
-    const content = [h("h2", {}, entry.subject.name), failure(entry.error), h("div", { class: "row" }, retries)];
-    return h("div", { class: "results" }, content);
+    const content = [h("h2", {}, entry.subject.name), failure(entry.error)];
+    return h("div", { class: "card refusal" }, content, retries.length > 0 && h("div", { class: "row" }, retries));
   }
 
   async #search(entry) {
@@ -90,7 +92,7 @@ export class Identify {
     show(byId("result"), root);
     if (error) return show(root, this.#refusal(entry));
     if (!result) return show(root, waiting(`Reading ${subject.name}…`));
-    const map = new AtlasMap();
+    const map = new AtlasMap(Object.keys(result.predictions));
     const genomeView = (this.#genomeView = new GenomeView(this.client, subject, result));
     show(byId("genome-view"), genomeView.element);
     const places = {};
