@@ -8,9 +8,10 @@ import pytest
 from sqlalchemy import update
 
 from peakmatch.errors import InputError, NotFoundError
-from peakmatch.service import jobs
+from peakmatch.service import bundles, jobs, uploads
 from peakmatch.service.access import LOCAL, Caller
 from peakmatch.service.core import Service
+from peakmatch.service.options import UploadOptions
 from peakmatch.store.errors import disk_full
 from peakmatch.store.tables import Job
 from tests.servers import wait_until
@@ -118,3 +119,14 @@ def test_revisions_become_visible_in_order(new_settings):
             second = pool.submit(second_writer)
             assert not second_is_in.wait(0.5)
         assert second.result() == slow.state.revision + 1
+
+
+def test_uploads_that_race_to_make_a_collection_all_land_in_it(service):
+    bundles.offer_configured_bundle(service)
+
+    def send(number):
+        options = UploadOptions.of(name=str(number), collection=f"new-{number // 4}")
+        return uploads.upload(service, LOCAL, b"chr1\t1\t2\n", options).collection_id
+
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(send, range(120)))) == 30

@@ -56,11 +56,14 @@ def repeating(*steps: Step) -> Iterator[None]:
 def server_steps(service: Service) -> list[Step]:
     """With a broker a server only calls the workers; without one it runs the jobs itself."""
 
-    def tidy() -> None:
-        keep_house(service)
+    def follow() -> None:
         active = service.state().active_bundle
         with service.database.read() as session:
             service.indexes.refresh(session, active)
+
+    def maintain() -> None:
+        with service.database.read() as session:
+            service.indexes.maintain(session)
 
     def was_called() -> bool:
         if called := service.work_is_due.wait(TICK_SECONDS / 2):
@@ -72,8 +75,9 @@ def server_steps(service: Service) -> list[Step]:
             was_called()
         return True
 
+    upkeep: list[Step] = [lambda: keep_house(service), follow, maintain]
     if service.settings.broker_url is None:
-        return [tidy, *[work] * JOB_THREADS]
+        return [*upkeep, *[work] * JOB_THREADS]
 
     from peakmatch.store.broker import call_workers, celery_app
 
@@ -83,4 +87,4 @@ def server_steps(service: Service) -> list[Step]:
         """A thread of its own, so that no request waits for Redis."""
         return not was_called() or call_workers(broker)
 
-    return [tidy, relay]
+    return [*upkeep, relay]

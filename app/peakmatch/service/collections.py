@@ -79,7 +79,7 @@ def destination(session: Session, caller: Caller, name: str) -> Collection | Non
         return writable(caller, found)
     if ID_PATTERN.fullmatch(name):
         raise no_collection(name)
-    _check_name(session, caller.owner, name)
+    _check_spelling(name)  # whether it is free is known only under the write lock
     return None
 
 
@@ -92,10 +92,14 @@ def add_collection(write: Write, caller: Caller, new: NewCollection) -> Collecti
     return collection
 
 
-def _check_name(session: Session, owner: str, name: str, renamed: str | None = None) -> None:
+def _check_spelling(name: str) -> None:
     if "/" in name or not name.strip(".") or not name.isprintable() or ID_PATTERN.fullmatch(name.casefold()):
         message = "A collection's name must be one line without `/`, and neither mere dots nor like an id."
         raise InputError("bad_name", message)
+
+
+def _check_name(session: Session, owner: str, name: str, renamed: str | None = None) -> None:
+    _check_spelling(name)
     others = session.scalars(
         select(Collection.name).where(Collection.owner == owner, Collection.id != renamed)
     )
@@ -142,6 +146,7 @@ def delete_collection(service: Service, caller: Caller, name: str) -> None:
         hashes = write.scalars(select(StoredSet.sha256).filter_by(collection_id=collection.id).distinct())
         purges = purging.queue_purges(write, hashes.all())
         write.execute(delete(Collection).filter_by(id=collection.id))
+    service.indexes.snapshots.discard_collection(collection.id)
     purging.start(service, purges)
 
 

@@ -9,6 +9,7 @@ from peakmatch.settings import Settings
 from peakmatch.store.database import Database
 from peakmatch.store.files import Files, bundle_folder
 from peakmatch.store.index import Indexes
+from peakmatch.store.masks import LabelMasks
 from peakmatch.store.tables import State
 
 
@@ -20,7 +21,8 @@ class Service:
         self.database = Database(self.settings.database)
         self.database.prepare()
         self.files = Files(self.settings.storage)
-        self.indexes = Indexes()
+        self.indexes = Indexes(self.settings.home / "cache" / "indexes")
+        self.masks = LabelMasks()
         self.work_is_due = threading.Event()  # set after committing a job, to spare it the next poll
         self._bundles: dict[str, Bundle] = {}
         self._loading = threading.Lock()

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from peakmatch.analysis.fingerprint import Fingerprint, jaccard
 from peakmatch.analysis.results import Neighbor
-from peakmatch.labels import LabelFilter
+from peakmatch.labels import passes
 from peakmatch.models.bundle import Bundle
 from peakmatch.service import collections, heads
 from peakmatch.service.access import Caller
@@ -16,8 +16,7 @@ from peakmatch.service.core import Service
 from peakmatch.service.fingerprints import with_fingerprints
 from peakmatch.service.options import NeighborOptions
 from peakmatch.service.queries import Queries
-from peakmatch.store import labelling
-from peakmatch.store.index import IndexKey, Selection
+from peakmatch.store.index import IndexKey
 from peakmatch.store.tables import Collection, Label, StoredSet
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ class Library:
             rows = session.execute(
                 with_fingerprints(self.bundle.version).where(StoredSet.pk.in_(scores))
             ).all()
-        names = {one.id: one.name for one in searched}
+        names, filters = {one.id: one.name for one in searched}, options.filters
         return [
             Neighbor(
                 id=stored.id,
@@ -58,6 +57,7 @@ class Library:
                 labels=stored.labels,
             )
             for stored, data in sorted(rows, key=lambda row: row[0].pk)
+            if passes(stored.labels, filters)  # it may have been relabelled during the search
         ]
 
     def _nearest(
@@ -69,7 +69,7 @@ class Library:
         k: int,
     ) -> dict[int, float]:
         vector = self.bundle.space(options.model, options.by).project(query.vectors[options.model])
-        among = _selection(session, searched, options.filters)
+        among = self.service.masks.passing(session, options.filters) if options.where else None
         hits: list[tuple[float, int]] = []
         for collection in searched:
             key = IndexKey(collection.id, self.bundle.version, options.model, options.by)
@@ -84,14 +84,3 @@ class Library:
 
     def heads(self, collection: str) -> "CollectionHeads":
         return heads.load_heads(self.service, self.caller, collection, self.bundle.version)
-
-
-def _selection(session: Session, searched: list[Collection], filters: list[LabelFilter]) -> Selection:
-    if not filters:
-        return Selection([], inverted=True)
-    if all(one.negated for one in filters):  # listing the few that fail beats listing all the rest
-        return Selection(session.scalars(labelling.carrying_any(filters)).all(), inverted=True)
-    passing = select(StoredSet.pk).where(
-        StoredSet.collection_id.in_([one.id for one in searched]), *labelling.passing(filters)
-    )
-    return Selection(session.scalars(passing).all(), inverted=False)

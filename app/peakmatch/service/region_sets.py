@@ -170,6 +170,7 @@ def delete_set(service: Service, caller: Caller, set_id: str) -> None:
         heads.forget_deleted_set(write, stored.collection_id)
         purges = purging.queue_purges(write, [stored.sha256])
         write.execute(delete(StoredSet).filter_by(pk=stored.pk))
+    service.indexes.snapshots.discard_collection(stored.collection_id)
     purging.start(service, purges)
 
 

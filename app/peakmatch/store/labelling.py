@@ -23,12 +23,15 @@ def set_labels(session: Session, stored: StoredSet, labels: Mapping[str, str]) -
         session.execute(delete(Label).filter_by(set_pk=stored.pk))
     session.add(stored)
     session.flush()
-    rows = [
-        {"set_pk": stored.pk, "key": label_key(key), "value_hash": _hashed(label_key(value))}
+    if labels:
+        session.execute(insert(Label), label_rows(stored.pk, labels))
+
+
+def label_rows(set_pk: int, labels: Mapping[str, str]) -> list[dict[str, object]]:
+    return [
+        {"set_pk": set_pk, "key": label_key(key), "value_hash": _hashed(label_key(value))}
         for key, value in labels.items()
     ]
-    if rows:
-        session.execute(insert(Label), rows)
 
 
 def carrying_any(filters: list[LabelFilter]) -> Select[int]:

@@ -90,6 +90,7 @@ class StoredSet(Table):
     __table_args__ = (
         UniqueConstraint("sha256", "collection_id", "name"),
         Index(None, "collection_id", "created_at", "id"),
+        Index(None, "created_at", "id"),
         {"sqlite_autoincrement": True},  # FAISS knows a set by `pk`, so none is ever used again
     )
 
@@ -151,8 +152,9 @@ class Change(Table):
     __tablename__ = "changes"
 
     collection_id: Mapped[str] = mapped_column(_part_of("collections.id"), primary_key=True)
-    revision: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    revision: Mapped[int] = mapped_column(BigInteger, primary_key=True, index=True)
     set_pk: Mapped[int] = mapped_column(primary_key=True)
+    made_at: Mapped[float] = mapped_column(default=time.time)  # tells two histories apart after a restore
 
 
 class Head(Table):
@@ -171,7 +173,7 @@ class Job(Table):
     """A piece of work. It shows to callers who are its `owner` and may read its collection, where set."""
 
     __tablename__ = "jobs"
-    __table_args__ = (Index(None, "status", "background", "due_at"),)
+    __table_args__ = (Index(None, "status", "background", "due_at"), Index(None, "created_at", "id"))
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     kind: Mapped[str]

@@ -51,11 +51,13 @@ def upgrade() -> None:
         sa.Column("collection_id", sa.Text(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("set_pk", sa.Integer(), nullable=False),
+        sa.Column("made_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(
             ["collection_id"], ["collections.id"], name=op.f("fk_changes_collection_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("collection_id", "revision", "set_pk", name=op.f("pk_changes")),
     )
+    op.create_index(op.f("ix_changes_revision"), "changes", ["revision"], unique=False)
     op.create_table(
         "heads",
         sa.Column("collection_id", sa.Text(), nullable=False),
@@ -140,6 +142,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
     )
     op.create_index(op.f("ix_jobs_collection_id"), "jobs", ["collection_id"], unique=False)
+    op.create_index(op.f("ix_region_sets_created_at_id"), "region_sets", ["created_at", "id"], unique=False)
+    op.create_index(op.f("ix_jobs_created_at_id"), "jobs", ["created_at", "id"], unique=False)
     op.create_index(op.f("ix_jobs_set_pk"), "jobs", ["set_pk"], unique=False)
     op.create_index(
         op.f("ix_jobs_status_background_due_at"), "jobs", ["status", "background", "due_at"], unique=False
