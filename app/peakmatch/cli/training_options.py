@@ -26,7 +26,11 @@ Chain = Annotated[
 ]
 CatalogueFile = Annotated[
     Path | None,
-    typer.Option("--catalogue", help="Enhancers and promoters, with genes.", rich_help_panel=_PANEL),
+    typer.Option(
+        "--catalogue",
+        help="Enhancers and promoters with genes, or GeneHancer's files.",
+        rich_help_panel=_PANEL,
+    ),
 ]
 Gaps = Annotated[
     list[str] | None, typer.Option(metavar="GENOME=BED", help="An assembly's gaps.", rich_help_panel=_PANEL)

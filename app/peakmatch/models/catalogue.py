@@ -12,6 +12,7 @@ from peakmatch.regions.overlap import RegionIndex
 from peakmatch.regions.region_set import RegionSet
 
 FIGURES = ("peaks", "median_width", "promoter_share", "exclusion_share")
+MAX_GENE_DISTANCE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,14 @@ class Catalogue:
 
     @cached_property
     def genes(self) -> list[list[str]]:
-        return [line.split(",") if line else [] for line in self.gene_lines.split("\n")]
+        return [self.genes_of(element) for element in range(len(self._gene_lines))]
+
+    def genes_of(self, element: int) -> list[str]:
+        return line.split(",") if (line := self._gene_lines[element]) else []
+
+    @cached_property
+    def _gene_lines(self) -> list[str]:
+        return self.gene_lines.split("\n")
 
     def figures(self, peaks: RegionSet) -> NDArray[np.float64]:
         """The `FIGURES` of a file. A peak is where its middle is."""
@@ -37,6 +45,32 @@ class Catalogue:
         kinds = [RegionSet(peaks.assembly, one[::2].copy(), one[1::2].copy()) for one in edges]
         shares = [np.count_nonzero(middles.covered(kind)) / len(peaks) for kind in kinds]
         return np.array([len(peaks), np.median(peaks.end - peaks.start), *shares])
+
+    def genes_near(
+        self, assembly: Assembly, start: NDArray[np.int64], end: NDArray[np.int64]
+    ) -> list[tuple[list[str], int | None]]:
+        """For each interval, the genes of the elements that it overlaps (promoters first), at distance 0.
+
+        Failing that, those of the nearest element within `MAX_GENE_DISTANCE`; a bookended one is at 1.
+        """
+        left, right = self.elements.intervals(assembly.name)
+        named = np.flatnonzero([bool(line) for line in self._gene_lines])
+        named = named[np.argsort(left[named], kind="stable")]
+        origin = assembly.offsets[chromosome := assembly.chromosome_of(start)]
+        low = np.maximum(start - MAX_GENE_DISTANCE, origin)
+        high = np.minimum(end + MAX_GENE_DISTANCE, origin + assembly.sizes[chromosome])
+        firsts = np.searchsorted(np.maximum.accumulate(right[named]), low, side="right")
+        found: list[tuple[list[str], int | None]] = []
+        for at, (first, last) in enumerate(zip(firsts, np.searchsorted(left[named], high), strict=True)):
+            rows = named[first:last]
+            distance = (np.maximum(left[rows] - end[at], start[at] - right[rows]) + 1).clip(0)
+            found.append(self._nearest_genes(rows, distance) if len(rows) else ([], None))
+        return found
+
+    def _nearest_genes(self, rows: NDArray[np.int64], distance: NDArray[np.int64]) -> tuple[list[str], int]:
+        least = int(distance.min())
+        nearest = sorted(rows[distance == least].tolist(), key=lambda row: not self.is_promoter[row])
+        return list(dict.fromkeys(gene for row in nearest for gene in self.genes_of(row))), least
 
     def _promoter_edges(self, assembly: Assembly) -> NDArray[np.int64]:
         if assembly.name not in self._edges:

@@ -72,6 +72,11 @@ class Head:
         features = head_features(scores, nearest, self.groups, np.array([regions]))
         return scores.mean(axis=0)[0], *self.calibration.assess(features, np.ones(1, dtype=np.bool_))
 
+    def view_weights(self, names: list[str]) -> NDArray[np.float64]:
+        """The (views, anchors) weights under which similarities add up to these classes' ridge scores."""
+        chosen = self.weights[:, :, np.isin(self.classes, names)].sum(axis=2, dtype=np.float64)
+        return self.mixes.T @ chosen / len(self.mixes)
+
 
 @dataclass(frozen=True, eq=False)
 class Heads:
@@ -91,3 +96,14 @@ class Heads:
         """The kernel over the anchors, given the training files' profiles."""
         anchors = np.concatenate([profiles[self.rows], self.extra_anchors])
         return ProfileKernel(anchors, self.common, self.word_chromosome)
+
+    def view_weights(self, label: str, name: str) -> NDArray[np.float64]:
+        """A class's score as weights on the kernel's similarities.
+
+        A tissue's probability draws on two heads, so its score is the mean of its own and its biosamples'.
+        """
+        weights = self.by_label[label].view_weights([name])
+        biosamples = [biosample for biosample, tissue in self.tissue_of.items() if tissue == name]
+        if label == "tissue" and biosamples and "biosample" in self.by_label:
+            return (weights + self.by_label["biosample"].view_weights(biosamples)) / 2
+        return weights

@@ -16,7 +16,8 @@ from peakmatch.regions.placement import clean
 from peakmatch.regions.reading import load_bytes, read_peaks
 from peakmatch.regions.reading.compression import inflate
 from peakmatch.regions.region_set import RegionSet
-from peakmatch.training.catalogue_file import read_catalogue
+from peakmatch.training.catalogue_file import Element, read_catalogue
+from peakmatch.training.genehancer import read_genehancer
 
 
 @dataclass(frozen=True)
@@ -185,12 +186,29 @@ def _exclusion(files: GenomeFiles, assemblies: dict[str, Assembly]) -> dict[str,
     return {name: edges_of(regions) for name, regions in _read_regions(files.exclusion, assemblies).items()}
 
 
+def _placed_elements(
+    path: Path, primary: Assembly, liftover: Liftover | None
+) -> tuple[list[Element], Assembly, Liftover | None]:
+    """A catalogue's elements, the assembly that they are on, and the way from it to the other one."""
+    placed = read_genehancer(path) or {None: read_catalogue(path)}
+    for name in (primary.name, None):
+        if name in placed:
+            return placed[name], primary, liftover
+    if liftover and liftover.target.name in placed:
+        return placed[liftover.target.name], liftover.target, liftover.inverse()
+    raise InputError(
+        "chain_needed",
+        f"GeneHancer's elements are on hg38, and training is on {primary.name}. "
+        f"Give a --chain from {primary.name} to hg38.",
+    )
+
+
 def _catalogue(
-    path: Path, assembly: Assembly, liftover: Liftover | None, exclusion: dict[str, np.ndarray]
+    path: Path, primary: Assembly, liftover: Liftover | None, exclusion: dict[str, np.ndarray]
 ) -> Catalogue:
-    elements = read_catalogue(path)
+    elements, assembly, liftover = _placed_elements(path, primary, liftover)
     number = assembly.find(element.chromosome for element in elements)
-    start, end = np.array([(element.start, element.end) for element in elements]).reshape(-1, 2).T
+    start, end = np.array([(one.start, one.end) for one in elements], dtype=np.int64).reshape(-1, 2).T
     beyond = (number >= 0) & (end > assembly.sizes[number])
     # The RE-VAE paper drops elements under 20 bp.
     rows = np.flatnonzero((number >= 0) & (start >= 0) & (end - start >= 20) & ~beyond)
@@ -201,6 +219,7 @@ def _catalogue(
     start, end = start + assembly.offsets[number], end + assembly.offsets[number]
     rows = rows[np.lexsort((end[rows], start[rows]))]
     universe, whole = in_all_assemblies(RegionSet(assembly, start[rows], end[rows]), liftover)
-    kept = [elements[row] for row in rows[whole]]
+    order = np.argsort(universe.intervals(primary.name)[0], kind="stable")
+    universe, kept = universe.take(order), [elements[row] for row in rows[whole][order]]
     genes = "\n".join(",".join(element.genes) for element in kept)
     return Catalogue(universe, np.array([element.is_promoter for element in kept]), genes, exclusion)

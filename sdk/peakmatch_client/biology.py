@@ -1,0 +1,196 @@
+"""The answers of `biology` and `heatmap`, and their options."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from peakmatch_client.errors import InputError
+from peakmatch_client.frames import Record, Tabular
+from peakmatch_client.options import parameters
+from peakmatch_client.peaks import prepare
+from peakmatch_client.report import Cell, Column, Report, Section
+from peakmatch_client.results import EmbedResult
+
+MAX_QUERIES = 100
+SHOWN = 5
+
+GeneSets = str | os.PathLike[str] | bytes
+
+
+class AmongReferences(TypedDict, total=False):
+    where: str | Sequence[str] | Mapping[str, str] | None
+    """Use only the references that pass these filters."""
+
+
+class BiologyOptions(AmongReferences, total=False):
+    unit: Literal["group", "file"] | None
+    """Average related references (the default), or count each file."""
+    dimension: int | None
+    """By default, the most associated one."""
+    genome: str | None
+
+
+class HeatMapOptions(AmongReferences, total=False):
+    k: int | None
+    """How many references each query brings."""
+
+
+def gene_sets_content(gene_sets: GeneSets) -> bytes:
+    """To a server, no bytes would mean its own gene sets."""
+    if data := prepare(gene_sets, {})[0]:
+        return data
+    raise InputError("bad_gene_sets", "The file of gene sets is empty.")
+
+
+def heat_map_body(queries: Sequence[str | EmbedResult], options: Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(queries, str | EmbedResult):
+        raise TypeError("The queries are a list of ids and answers of embed.")
+    sent = [one if isinstance(one, str) else one.model_dump(exclude={"input"}) for one in queries]
+    return {"queries": sent, **parameters(options)}
+
+
+class Finding(Record, Tabular):
+    bundle: str
+
+    def report(self) -> Report:
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        return self.report().html()
+
+
+class Dimension(Record):
+    dimension: int
+    t: float
+    p: float
+    adjusted_p: float
+
+
+class WeightedRegion(Record):
+    chrom: str
+    start: int
+    end: int
+    weight: float
+    gene: str | None
+
+
+class Enrichment(Record):
+    """`genes` is the overlap with the set."""
+
+    name: str
+    size: int
+    expected: float
+    genes: list[str]
+    p: float
+    adjusted_p: float
+
+
+class LabelBiology(Finding):
+    """As a DataFrame: one row for each gene set, most enriched first."""
+
+    key: str
+    value: str
+    unit: str
+    dimensions: list[Dimension]
+    dimension: int
+    inside: list[float]
+    outside: list[float]
+    genome: str
+    regions: list[WeightedRegion]
+    genes: list[str]
+    tested_genes: int
+    background: int
+    enrichment: list[Enrichment]
+    warnings: list[str]
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        return (
+            one.row() | {"found": len(one.genes), "genes": ",".join(one.genes)} for one in self.enrichment
+        )
+
+    def report(self) -> Report:
+        units = "groups of related references" if self.unit == "group" else "files"
+        compared = f"{len(self.inside):,} {units} with the label, against {len(self.outside):,} without"
+        lines = [Cell(compared, "quiet"), *(Cell(warning, "warning") for warning in self.warnings)]
+        sections = [self._dimensions(), self._enrichment()] if self.enrichment else [self._dimensions()]
+        return Report(f"{self.key}={self.value}", lines, sections)
+
+    def _dimensions(self) -> Section:
+        columns = [Column(title, numeric=True) for title in ("Dimension", "t", "p", "Adjusted p")]
+        rows = [
+            [Cell(str(one.dimension)), Cell(f"{one.t:.2f}"), Cell(f"{one.p:.1e}"), _verdict(one.adjusted_p)]
+            for one in self.dimensions[:SHOWN]
+        ]
+        significant = sum(one.adjusted_p <= 0.05 for one in self.dimensions)
+        notes = [
+            Cell(
+                f"{significant} of {len(self.dimensions)} dimensions have an adjusted p of 0.05 or less.",
+                "quiet",
+            ),
+            Cell(
+                f"Dimension {self.dimension}: {len(self.regions):,} regions and {len(self.genes):,} genes"
+                + (f", led by {', '.join(self.genes[:8])}" if self.genes else "")
+            ),
+        ]
+        return Section(columns, rows, notes)
+
+    def _enrichment(self) -> Section:
+        columns = [
+            Column("Gene set"),
+            *(Column(title, numeric=True) for title in ("Found", "Expected", "Adjusted p")),
+        ]
+        rows = [
+            [Cell(one.name), Cell(str(len(one.genes))), Cell(f"{one.expected:.1f}"), _verdict(one.adjusted_p)]
+            for one in self.enrichment[:SHOWN]
+        ]
+        note = f"{self.tested_genes:,} of the genes are in the background of {self.background:,}."
+        return Section(columns, rows, [Cell(note, "quiet")])
+
+
+def _verdict(adjusted_p: float) -> Cell:
+    return Cell(f"{adjusted_p:.1e}", "good" if adjusted_p <= 0.05 else "quiet")
+
+
+class Sample(Record):
+    name: str
+    id: str | None
+    query: bool
+    labels: dict[str, str]
+
+
+class Merge(Record):
+    """Below the number of samples, a side is a sample; from there on, an earlier merge. As in SciPy."""
+
+    left: int
+    right: int
+    distance: float
+
+
+class HeatMap(Finding):
+    """As a DataFrame: one row for each pair of samples."""
+
+    samples: list[Sample]
+    pcc: list[list[float]]
+    merges: list[Merge]
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for first, values in zip(self.samples, self.pcc, strict=True):
+            for second, pcc in zip(self.samples, values, strict=True):
+                yield {"first": first.name, "second": second.name, "pcc": pcc}
+
+    def report(self) -> Report:
+        queries = [at for at, one in enumerate(self.samples) if one.query]
+        columns = [Column("In dendrogram order"), Column("Query", numeric=True)]
+        columns += [Column(f"PCC to {n + 1}", numeric=True, optional=n > 0) for n in range(len(queries))]
+        rows = [
+            [
+                Cell(one.name, "strong" if one.query else "plain"),
+                Cell(str(queries.index(row) + 1) if one.query else ""),
+                *(
+                    Cell(f"{self.pcc[row][at]:.2f}", "plain" if self.pcc[row][at] >= 0.5 else "quiet")
+                    for at in queries
+                ),
+            ]
+            for row, one in enumerate(self.samples)
+        ]
+        return Report("Queries among their closest references", [], [Section(columns, rows)])

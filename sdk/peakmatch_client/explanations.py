@@ -1,0 +1,123 @@
+"""The answer of `explain`, and its options."""
+
+from collections.abc import Iterator
+from typing import Any, TypedDict
+
+from peakmatch_client.frames import Record
+from peakmatch_client.options import ModelName, ReadOptions, SearchBy
+from peakmatch_client.report import Cell, Column, Section
+from peakmatch_client.results import Answer
+
+SHOWN_REGIONS = 15
+
+
+class Question(TypedDict, total=False):
+    label: str | None
+    """`KEY` for its best guess, or `KEY=VALUE`. By default, the first label."""
+    labels_from: str | None
+    neighbor: str | int | None
+    """A set's id, a reference's name, or a rank in search (1 is the nearest)."""
+    model: ModelName | None
+    by: SearchBy | None
+    top: int | None
+    """How many regions to list."""
+
+
+class ExplainOptions(Question, ReadOptions):
+    pass
+
+
+class Explained(Record):
+    """A predicted label (`key` and `value`) or a neighbour (`id`, `name` and `by`)."""
+
+    key: str | None = None
+    value: str | None = None
+    id: str | None = None
+    name: str | None = None
+    by: str | None = None
+
+
+class Outcome(Record):
+    score: float
+    probability: float | None
+
+    def __str__(self) -> str:
+        if self.probability is None:
+            return f"{self.score:.3f}"
+        return f"{self.score:.3f} ({'>99%' if self.probability > 0.99 else f'{self.probability:.0%}'})"
+
+
+class DrivingRegion(Record):
+    """`effect` is what the score loses if this region alone is removed."""
+
+    chrom: str
+    start: int
+    end: int
+    effect: float
+    genes: list[str]
+    distance: int | None
+
+
+class DrivingGene(Record):
+    gene: str
+    regions: int
+    effect: float
+
+
+class Removal(Record):
+    """The model run afresh without this many regions."""
+
+    regions: int
+    driving: Outcome
+    random: Outcome
+
+
+class Explanation(Answer):
+    """As a DataFrame: one row for each region, strongest first."""
+
+    explained: Explained
+    outcome: Outcome
+    covered: int
+    regions: list[DrivingRegion]
+    genes: list[DrivingGene]
+    removals: list[Removal]
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        return (one.row() | {"genes": ",".join(one.genes)} for one in self.regions)
+
+    def _sections(self) -> list[Section]:
+        what = self.explained
+        about = (
+            f"{what.key} {what.value}" if what.key else f"neighbour {what.name} ({self.model}, by {what.by})"
+        )
+        score = "Score" if self.outcome.probability is None else "Score (probability)"
+        columns = [Column("Explaining"), Column(score), Column("Regions covered", numeric=True)]
+        summary = [[Cell(about, "strong"), Cell(str(self.outcome)), Cell(f"{self.covered:,}")]]
+        if not self.regions:
+            return [Section(columns, summary, [Cell("No region of this file raises the score.", "warning")])]
+        return [Section(columns, summary), self._regions(), self._removals()]
+
+    def _regions(self) -> Section:
+        shown, strongest = self.regions[:SHOWN_REGIONS], self.regions[0].effect
+        rows = [
+            [
+                Cell(f"{one.chrom}:{one.start + 1}-{one.end}"),
+                Cell(f"{one.effect:.2e}", bar=one.effect / strongest),
+                Cell(", ".join(one.genes[:4]) + (f" ({one.distance:,} bp away)" if one.distance else "")),
+            ]
+            for one in shown
+        ]
+        notes = [Cell(f"The strongest {len(shown)} of {len(self.regions):,}; the track has all.", "quiet")]
+        if self.genes:
+            notes.append(Cell(f"Top genes: {', '.join(one.gene for one in self.genes[:10])}"))
+        return Section(
+            [Column("Driving regions", whole=True), Column("Effect"), Column("Genes")], rows, notes
+        )
+
+    def _removals(self) -> Section:
+        columns = [Column("Regions removed", numeric=True), Column("The driving ones"), Column("Random ones")]
+        rows = [
+            [Cell(f"{one.regions:,}"), Cell(str(one.driving), "strong"), Cell(str(one.random))]
+            for one in self.removals
+        ]
+        return Section(columns, rows)
