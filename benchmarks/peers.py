@@ -1,38 +1,64 @@
-"""The peers, set up with the very regions and vectors of a peakmatch bundle."""
+"""The peers, set up with the very regions and vectors of a peakmatch bundle.
 
+As a program, this is the geniml script that only embeds: peers.py MODEL_FOLDER FILE...
+"""
+
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.models.bundle import Bundle
-from peakmatch.models.region_set2vec import RegionSet2Vec
+if TYPE_CHECKING:
+    from peakmatch.models.bundle import Bundle
 
 Embedder = Callable[[Path], NDArray[np.float32]]
 
 
-def write_universe(bundle: Bundle, genome: str, path: Path) -> NDArray[np.float32]:
-    """Write region-set2vec's regions as BED, and return its vectors with rows for the 7 special tokens."""
+def export(bundle: "Bundle", genome: str, folder: Path) -> Path:
+    """Write region-set2vec's regions as BED, and its vectors with rows for the 7 special tokens."""
     model = bundle.model("region-set2vec")
-    assert isinstance(model, RegionSet2Vec)
     rows = bundle.assemblies[genome].rows(*model.regions.intervals(genome))
-    path.write_text("".join(f"{chrom}\t{start}\t{end}\n" for chrom, start, end in rows))
-    return np.pad(model.vectors.matrix(), ((0, 7), (0, 0)))
+    (folder / "universe.bed").write_text("".join(f"{chrom}\t{start}\t{end}\n" for chrom, start, end in rows))
+    np.save(folder / "vectors.npy", np.pad(model.vectors.matrix(), ((0, 7), (0, 0))))
+    return folder
 
 
-def gtars_with_numpy(universe: Path, vectors: NDArray[np.float32]) -> Embedder:
+def gtars_with_numpy(folder: Path) -> Embedder:
     from gtars.models import RegionSet
     from gtars.tokenizers import Tokenizer
 
-    tokenizer = Tokenizer(str(universe))
+    tokenizer, vectors = Tokenizer(str(folder / "universe.bed")), np.load(folder / "vectors.npy")
     return lambda path: vectors[tokenizer(RegionSet(str(path)))["input_ids"]].mean(axis=0)
 
 
-def geniml(universe: Path, vectors: NDArray[np.float32]) -> Embedder:
+def geniml(folder: Path) -> Embedder:
     import torch
     from geniml.region2vec.main import Region2VecExModel
 
-    model = Region2VecExModel(tokenizer=str(universe), embedding_dim=vectors.shape[1])
+    vectors = np.load(folder / "vectors.npy")
+    model = Region2VecExModel(tokenizer=str(folder / "universe.bed"), embedding_dim=vectors.shape[1])
     model.model.projection.weight.data = torch.from_numpy(vectors)
     return lambda path: model.encode(str(path)).mean(axis=0)
+
+
+def igd(corpus: list[Path]) -> Callable[[Path], object]:
+    """gtars' IGD is behind LOLA. With a universe of one region, only the query's overlaps are counted."""
+    from gtars.lola import RegionDB, run_lola
+    from gtars.models import RegionSet
+
+    index = RegionDB.from_bed_files([str(path) for path in corpus])
+
+    def search(path: Path) -> object:
+        query = [(region.chr, region.start, region.end) for region in RegionSet(str(path))]
+        return run_lola([query], query[:1], index)
+
+    return search
+
+
+if __name__ == "__main__":
+    embed = geniml(Path(sys.argv[1]))
+    for name in sys.argv[2:]:
+        print(embed(Path(name)))

@@ -1,0 +1,57 @@
+"""The files that are timed: the user's own, and smaller, larger and messier ones made from them."""
+
+import gzip
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
+from peakmatch.sheets import SheetRow, read_sheet
+
+
+@dataclass
+class Inputs:
+    sheet: Path
+    files: list[Path]
+    scratch: Path
+
+    @cached_property
+    def bundle(self) -> Bundle:
+        return Bundle.load(SHIPPED_BUNDLE)
+
+    @cached_property
+    def rows(self) -> list[SheetRow]:
+        return read_sheet(self.sheet)
+
+    def resized(self, peaks: int) -> Path:
+        """Rows of the last file, in its order. To make more than it has, copies are moved by up to 5 kb."""
+        lines, rng = gzip.decompress(self.files[-1].read_bytes()).splitlines(), np.random.default_rng(0)
+        more = peaks > len(lines)
+        chosen = np.sort(rng.choice(len(lines), peaks, replace=more)).tolist()
+        rows = []
+        for line, shift in zip(chosen, (more * rng.integers(0, 5000, peaks)).tolist(), strict=True):
+            chrom, start, end, rest = lines[line].split(b"\t", 3)
+            rows.append(b"%s\t%d\t%d\t%s\n" % (chrom, int(start) + shift, int(end) + shift, rest))
+        return self._write(f"{peaks}-peaks.gz", b"".join(rows))
+
+    def sizes(self) -> list[Path]:
+        return [self.resized(1000), *self.files, self.resized(2_000_000)]
+
+    def plain(self, path: Path) -> Path:
+        return self._write(f"{path.stem}.bed", gzip.decompress(path.read_bytes()))
+
+    def messy(self, path: Path) -> Path:
+        """With a title, a header, spaces for tabs, an exponent in every 100th row, and five bad rows."""
+        rows = [line.split(b"\t") for line in gzip.decompress(path.read_bytes()).splitlines()]
+        for fields in rows[::100]:
+            fields[1] = b"%.9e" % int(fields[1])
+        for at in range(5):
+            rows.insert((at + 1) * len(rows) // 7, [b"chr1", b"NA", b"NA", *rows[0][3:]])
+        top = b"Peaks of the second run\nchrom start end name score strand signalValue pValue qValue peak\n"
+        return self._write(f"messy-{path.name}", top + b"".join(b" ".join(fields) + b"\n" for fields in rows))
+
+    def _write(self, name: str, text: bytes) -> Path:
+        (self.scratch / name).write_bytes(gzip.compress(text, 6) if name.endswith(".gz") else text)
+        return self.scratch / name
