@@ -21,7 +21,7 @@ class Checker(Protocol):
     def compare_files(self, evidence: list[FileEvidence]) -> CheckResult: ...
 
 
-def check_each(
+def gathered(
     outcomes: Generator[FileEvidence | Refusal], total: int, quiet: bool | None
 ) -> list[FileEvidence]:
     """A file that could not even be sent keeps its place. With `quiet=None`, only a terminal gets a bar."""

@@ -64,6 +64,15 @@ def test_every_table_and_figure_is_there(run):
     assert "target: micro-F1" in result.stdout
 
 
+def test_planted_swaps_are_counted_and_unknown_labels_raise_no_alarm(run):
+    _, report, _, out = run
+    assert pick(report["swaps"], label="target", labels="any")["swaps"] == 16
+    # Each fold has blood, and one tissue that the other fold lacks.
+    assert pick(report["swaps"], label="tissue", labels="both in the atlas")["swaps"] == 0
+    assert pick(report["false_alarms"], files=16, conflicts=0, agrees=0)["unsure"] == 1
+    assert "Sample swaps" in (out / "report.html").read_text()
+
+
 def test_scores_are_those_of_the_listed_predictions(run):
     _, report, predictions, _ = run
     for task in ("target", "tissue"):

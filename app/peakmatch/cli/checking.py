@@ -9,7 +9,7 @@ import typer
 
 from peakmatch.cli import backends, batch, saving, terminal
 from peakmatch.errors import InputError
-from peakmatch_client.checking import Checker, CheckOptions, check_each, evidence_lines
+from peakmatch_client.checking import Checker, CheckOptions, evidence_lines, gathered
 from peakmatch_client.checks import CheckResult, FileEvidence
 from peakmatch_client.files import replacing
 from peakmatch_client.peaks import Peaks, as_name
@@ -63,7 +63,7 @@ def check_sheet(
                 file.peaks, name=file.name, labels=file.labels, genome=file.genome or genome, strict=strict
             )
 
-        return checker.compare_files(check_each(batch.outcomes(files, check, threads), len(files), None))
+        return checker.compare_files(gathered(batch.outcomes(files, check, threads), len(files), None))
 
 
 def audit_collection(collection: str, server: str | None) -> CheckResult:

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from html import escape
 from typing import Any, Literal
 
@@ -132,28 +131,28 @@ def _short(name: str) -> str:
 
 def _multiqc(result: CheckResult) -> dict[str, Any]:
     """MultiQC reads a table's cells as HTML, so all text is escaped."""
-    rules = {"pass": [{"s_eq": "agrees"}], "warn": [{"s_eq": "unsure"}], "fail": [{"s_eq": "conflicts"}]}
-    rows = dict(zip(_distinct_names(result.files), map(_multiqc_row, result.files), strict=True))
+    # It also cuts folders and endings off names, and keeps one row of those that are then alike.
+    digits = len(str(len(result.files)))
+    rows = {
+        f"{at + 1:0{digits}} {escape(file.file).replace('/', '|')}": _multiqc_row(at, file)
+        for at, file in enumerate(result.files)
+    }
     headers: dict[str, dict[str, Any]] = {key: {"scale": False} for row in rows.values() for key in row}
+    rules = {"pass": [{"s_eq": "agrees"}], "warn": [{"s_eq": "unsure"}], "fail": [{"s_eq": "conflicts"}]}
     return {
         "id": "peakmatch",
         "section_name": "peakmatch sample check",
-        "description": "Each peak file against the labels that its sample sheet states.",
+        "description": "Each peak file against its stated labels. The hidden column Evidence says why.",
         "plot_type": "table",
         "pconfig": {"id": "peakmatch_check", "title": "peakmatch: sample check", "no_violin": True},
-        "headers": headers | {"Verdict": {"scale": False, "cond_formatting_rules": rules}},
+        "headers": headers | {"Verdict": {"cond_formatting_rules": rules}, "Evidence": {"hidden": True}},
         "data": rows,
     }
 
 
-def _multiqc_row(file: FileCheck) -> dict[str, str]:
-    row = {"Verdict": file.verdict, "Pairs": " ".join(one.message for one in file.findings[:3])}
+def _multiqc_row(at: int, file: FileCheck) -> dict[str, str]:
+    pairs = [f"{_FINDINGS[one.kind]} (row {sum(one.rows) - at + 1})" for one in file.findings]
+    row = {"Verdict": file.verdict, "Pairs": "Refused" if file.error else ", ".join(pairs)}
     for one in file.checks:
         row |= {f"Stated {one.key}": one.stated, f"Seen {one.key}": one.best + ("" if one.confident else "?")}
     return {escape(key): escape(text) for key, text in (row | {"Evidence": file.reason}).items()}
-
-
-def _distinct_names(files: list[FileCheck]) -> Iterator[str]:
-    """A collection may hold several files of one name."""
-    uses = Counter(one.file for one in files)
-    return (escape(one.file + (f" ({at})" if uses[one.file] > 1 else "")) for at, one in enumerate(files, 1))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, Unpack
 
-from peakmatch_client.checking import CheckOptions, check_each, evidence_lines
+from peakmatch_client.checking import CheckOptions, evidence_lines, gathered
 from peakmatch_client.checks import CheckResult, FileEvidence
 from peakmatch_client.connection import segment
 from peakmatch_client.errors import PeakmatchError, concerns_one_file
@@ -30,7 +30,7 @@ class Checks(Jobs):
                 return Refusal(file=name, error=Failure(code=error.code, message=error.message))
 
         listed = list(files)
-        return self.compare_files(check_each(in_order(one, listed, threads), len(listed), not progress))
+        return self.compare_files(gathered(in_order(one, listed, threads), len(listed), not progress))
 
     def check_file(self, peaks: Peaks, **options: Unpack[CheckOptions]) -> FileEvidence:
         """One file against its `labels`. A file that the server refuses is `unsure`, with an `error`."""

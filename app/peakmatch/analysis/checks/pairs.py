@@ -50,15 +50,13 @@ def compare(evidence: Sequence[FileEvidence]) -> CheckResult:
 
 def _sketches(evidence: Sequence[FileEvidence]) -> Profile:
     """A file that could not be read covers nothing, and so resembles nothing."""
+    rows = [row for row, one in enumerate(evidence) if one.sketch]
     try:
-        found = {
-            row: np.frombuffer(b64decode(one.sketch), "<u8") for row, one in enumerate(evidence) if one.sketch
-        }
-        matrix = np.zeros((len(evidence), max([1, *map(len, found.values())])), dtype=np.uint64)
-        for row, words in found.items():
-            matrix[row] = words
+        found = np.array([np.frombuffer(b64decode(evidence[row].sketch), "<u8") for row in rows] or [[0]])
     except ValueError:
         raise InputError("bad_evidence", "A sketch is damaged. Send each file's answer unchanged.") from None
+    matrix = np.zeros((len(evidence), found.shape[1]), dtype=np.uint64)
+    matrix[rows] = found
     return matrix
 
 
@@ -151,7 +149,7 @@ def _replicates(files: list[FileCheck], likeness: NDArray[np.float32]) -> Iterat
         else:
             continue
         seen.add(frozenset((row, mate)))
-        message = f"are labelled as replicates and correlate at {own:.2f}, but {why}."
+        message = f"are labelled as replicates but disagree (correlation {own:.2f}): {why}."
         yield _finding("replicates", files, (row, mate), message)
 
 
