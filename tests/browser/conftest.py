@@ -41,7 +41,7 @@ def chromium():
             driver = stack.enter_context(api.sync_playwright())
             browser = driver.chromium.launch(executable_path=program, args=[NO_OTHER_HOSTS])
         except (api.Error, OSError) as error:
-            missing(f"needs a Chromium that playwright can start: {str(error).splitlines()[0]}")
+            missing(f"needs a Chromium that playwright can start: {error}")
         yield browser
 
 

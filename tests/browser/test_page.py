@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from peakmatch.regions.reading.limits import MAX_SENT_BYTES
 from tests.browser.driving import (
     MARKUP,
     assert_markup_stayed_text,
@@ -131,6 +132,14 @@ def test_a_file_that_is_in_the_atlas_is_told_so(page, server, shared):
     page.goto(server.url)
     choose_files(page, shared / "real/GM12878_CTCF.narrowPeak.gz")
     expect(page.locator("#result ul.notice")).to_contain_text("all but identical to GM12878_CTCF")
+
+
+def test_a_file_past_the_limit_is_refused_unsent(page, server, tmp_path):
+    with (tmp_path / "reads.bam").open("wb") as file:
+        file.truncate(MAX_SENT_BYTES + 1)
+    page.goto(server.url)
+    choose_files(page, tmp_path / "reads.bam")
+    expect(page.get_by_role("alert")).to_contain_text(f"over the limit of {MAX_SENT_BYTES >> 20} MiB")
 
 
 def test_a_file_that_is_gone_is_not_blamed_on_the_server(page, server, peak_file, tmp_path):

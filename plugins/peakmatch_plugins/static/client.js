@@ -6,6 +6,7 @@ import { askForKey } from "./key-dialog.js";
 
 const OWN_SERVER = new URL("..", import.meta.url).href;
 const TIMEOUT_MS = 300_000;
+const MAX_BYTES = 2 ** 28; // The server's limit. A browser would send the whole file before it read the refusal.
 const UNREADABLE = "This cannot be read: it is a folder, or a file that has changed since it was chosen.";
 
 export class Client {
@@ -52,6 +53,7 @@ export class Client {
 
   /** GET, or POST if there is a file. A refusal throws an Error with the server's `message` and `code`. */
   async request(path, parameters, file) {
+    if (file?.size > MAX_BYTES) throw new Error(`This file is over the limit of ${MAX_BYTES / 2 ** 20} MiB. Peak files may be gzipped.`);
     const key = this.key;
     const response = await fetch(this.url(path, parameters), {
       method: file ? "POST" : "GET",

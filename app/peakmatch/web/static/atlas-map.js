@@ -97,7 +97,7 @@ function captions(points, colours, query) {
     const members = points.filter((point) => point.value === value).slice(0, 300);
     const crowd = (a) => members.filter((b) => Math.hypot(a.x - b.x, a.y - b.y) < 25).length;
     const { x, y } = members.reduce((best, one) => (crowd(one) > crowd(best) ? one : best));
-    const spots = [-16, 24].map((shift) => ({ x: inside(x), y: Math.max(12, y + shift) }));
+    const spots = [-16, 24, 40].map((shift) => ({ x: inside(x), y: Math.max(12, y + shift) }));
     const spot = spots.find((a) => taken.every((b) => Math.abs(a.x - b.x) > 75 || Math.abs(a.y - b.y) > 20));
     if (spot) taken.push(spot);
     return spot && svg("text", { ...spot, class: "caption" }, value);
