@@ -36,8 +36,8 @@ def _text(data: bytes, most_bytes: int) -> Iterator[Row]:
     encoding = marked_encoding(content.getbuffer()[:4].tobytes())
     text = io.TextIOWrapper(content, "utf-8-sig" if encoding == "utf-8" else encoding, "replace", newline="")
     top = list(islice(text, _LINES_TO_JUDGE))
-    # Commas and semicolons are common inside cells, so the first mark that most lines have is the separator.
-    mark = next((mark for mark in "\t,;" if 2 * sum(mark in line for line in top) > len(top)), "\t")
+    # Commas and semicolons are common inside cells, but not in the header's.
+    mark = max("\t,;", key=lambda mark: sum(mark in line for line in top) * (2 if mark == "\t" else 1))
     reader = csv.reader(chain(top, text), delimiter=mark, skipinitialspace=True, strict=True)
     try:
         for cells in reader:

@@ -75,7 +75,7 @@ class WeightedRegion(Record):
 
 
 class Enrichment(Record):
-    """`genes` is the overlap with the set."""
+    """`genes` is the overlap; `control`, the share of all latent directions that are as enriched."""
 
     name: str
     size: int
@@ -83,6 +83,7 @@ class Enrichment(Record):
     genes: list[str]
     p: float
     adjusted_p: float
+    control: float
 
 
 class LabelBiology(Finding):
@@ -137,14 +138,21 @@ class LabelBiology(Finding):
     def _enrichment(self) -> Section:
         columns = [
             Column("Gene set"),
-            *(Column(title, numeric=True) for title in ("Found", "Expected", "Adjusted p")),
+            *(Column(title, numeric=True) for title in ("Found", "Expected", "Adjusted p", "Control")),
         ]
         rows = [
-            [Cell(one.name), Cell(str(len(one.genes))), Cell(f"{one.expected:.1f}"), _verdict(one.adjusted_p)]
+            [
+                Cell(one.name),
+                Cell(str(len(one.genes))),
+                Cell(f"{one.expected:.1f}"),
+                _verdict(one.adjusted_p),
+                Cell(f"{one.control:.1%}"),
+            ]
             for one in self.enrichment[:SHOWN]
         ]
         note = f"{self.tested_genes:,} of the genes are in the background of {self.background:,}."
-        return Section(columns, rows, [Cell(note, "quiet")])
+        control = "Control: the share of all latent directions that are as enriched in the set."
+        return Section(columns, rows, [Cell(note, "quiet"), Cell(control, "quiet")])
 
 
 def _verdict(adjusted_p: float) -> Cell:

@@ -29,6 +29,9 @@ class Enrichment(BaseModel):
     genes: list[str] = Field(description="The overlap.")
     p: float
     adjusted_p: float = Field(description="Benjamini-Hochberg, across the sets.")
+    control: float = Field(
+        description="The share of all directions (both ends of each dimension) that are as enriched."
+    )
 
 
 class LabelBiology(BaseModel):
@@ -45,7 +48,7 @@ class LabelBiology(BaseModel):
     genes: list[str]
     tested_genes: int = Field(description="How many of `genes` are in the background.")
     background: int
-    enrichment: list[Enrichment] = Field(description="Most enriched first; 200 sets at most.")
+    enrichment: list[Enrichment] = Field(description="Most enriched first; 100 sets at most.")
     warnings: list[str]
 
 

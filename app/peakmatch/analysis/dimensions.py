@@ -1,6 +1,8 @@
 """RE-VAE's latent dimensions: which go with a label, and which regions each of them decodes to."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
 from typing import Literal, Self, cast
 
 import numpy as np
@@ -67,19 +69,42 @@ def top_regions(bundle: Bundle, dimension: Dimension, assembly: Assembly) -> lis
 
     The sign of an axis is arbitrary, so a label at its low end takes the lowest weights.
     """
-    model = cast(ReVae, bundle.model("re-vae"))
-    column = model.decoder.codes[:, dimension.dimension] * model.decoder.step[dimension.dimension]
-    weights = column if dimension.t >= 0 else -column
-    shuffled = np.random.default_rng(0).permutation(len(weights))  # Weights tie; that must not favour chr1.
-    top = shuffled[np.argsort(-weights[shuffled], kind="stable")][: max(1, round(TOP_SHARE * len(weights)))]
+    model = _re_vae(bundle)
+    top, weights = _top_features(model, dimension.dimension, 1 if dimension.t >= 0 else -1)
     start, end = model.regions.intervals(assembly.name)
-    genes = (next(iter(bundle.catalogue.genes_of(element)), None) for element in model.elements[top])
     return [
         WeightedRegion(chrom=chrom, start=left, end=right, weight=round(weight, 4), gene=gene)
         for (chrom, left, right), weight, gene in zip(
-            assembly.rows(start[top], end[top]), weights[top].tolist(), genes, strict=True
+            assembly.rows(start[top], end[top]), weights.tolist(), _best_genes(bundle, top), strict=True
         )
     ]
+
+
+@lru_cache(maxsize=1)
+def genes_by_direction(bundle: Bundle) -> dict[tuple[int, int], frozenset[str]]:
+    """The genes of the top regions at either end, 1 or -1, of every dimension."""
+    model = _re_vae(bundle)
+    genes = _best_genes(bundle, np.arange(len(model.elements)))
+    return {
+        direction: frozenset(filter(None, map(genes.__getitem__, _top_features(model, *direction)[0])))
+        for direction in product(range(model.dimensions), (1, -1))
+    }
+
+
+def _re_vae(bundle: Bundle) -> ReVae:
+    return cast(ReVae, bundle.model("re-vae"))
+
+
+def _top_features(model: ReVae, dimension: int, sign: int) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    codes = sign * model.decoder.codes[:, dimension]
+    shuffled = np.random.default_rng(0).permutation(len(codes))  # Weights tie; that must not favour chr1.
+    top = shuffled[np.argsort(-codes[shuffled], kind="stable")][: max(1, round(TOP_SHARE * len(codes)))]
+    return top, codes[top] * model.decoder.step[dimension]
+
+
+def _best_genes(bundle: Bundle, features: NDArray[np.int64]) -> list[str | None]:
+    elements = _re_vae(bundle).elements[features].tolist()
+    return [next(iter(bundle.catalogue.genes_of(element)), None) for element in elements]
 
 
 def _groups(atlas: Atlas, key: str) -> NDArray[np.int64]:

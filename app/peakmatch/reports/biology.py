@@ -63,11 +63,14 @@ def _enrichment_section(page: Report, found: LabelBiology) -> None:
     best = found.enrichment[:_BARS]
     caption = (
         f"One-sided Fisher tests of {found.tested_genes:,} genes in a background of {found.background:,}. "
-        "The line is an adjusted p of 0.05."
+        "The line is an adjusted p of 0.05. Beside each bar is the control: the share of all latent "
+        "directions that are as enriched in that set. Only a small one makes the set particular to the label."
     )
     with page.figure(caption, size=(7.0, 0.8 + 0.22 * len(best))) as (axes,):
         colours = [COLOURS[0] if one.adjusted_p <= 0.05 else _GREY for one in best]
-        axes.barh(range(len(best)), _strength([one.adjusted_p for one in best]), color=colours)
+        bars = axes.barh(range(len(best)), _strength([one.adjusted_p for one in best]), color=colours)
+        axes.bar_label(bars, [f"{one.control:.1%}" for one in best], padding=3, size=8)
+        axes.margins(x=0.1)
         axes.axvline(_strength([0.05])[0], color=COLOURS[3], linewidth=0.8)
         axes.set_yticks(range(len(best)), [_clipped(one.name) for one in best])
         axes.set(xlabel="-log10 adjusted p", ylim=(len(best) - 0.4, -0.6), xlim=(0, None))
@@ -77,6 +80,7 @@ def _enrichment_section(page: Report, found: LabelBiology) -> None:
             "Found": len(one.genes),
             "Expected": one.expected,
             "Adjusted p": one.adjusted_p,
+            "Control": f"{one.control:.1%}",
             "Genes": ", ".join(one.genes),
         }
         for one in found.enrichment
@@ -86,9 +90,10 @@ def _enrichment_section(page: Report, found: LabelBiology) -> None:
 
 def heat_map_page(found: HeatMap) -> str:
     page = Report("Queries among their closest references", f"Bundle {found.bundle}")
-    side = 1.5 + 0.17 * max(14, len(found.samples))
+    side = 0.17 * max(24, len(found.samples))
+    names = 0.4 + 0.07 * max(len(_clipped(one.name)) for one in found.samples)
     caption = "Pearson correlation of RE-VAE vectors, clustered by average linkage. Queries are in orange."
-    with page.figure(caption, size=(side + 3.6, side + 1.2)) as (placeholder,):
+    with page.figure(caption, size=(side + names + 1.4, side + names + 0.6)) as (placeholder,):
         figure = placeholder.figure
         placeholder.remove()
         tree, cells = figure.subplots(1, 2, width_ratios=[1.2, side])

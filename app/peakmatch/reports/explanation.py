@@ -106,13 +106,16 @@ def _along_genome(axes: Any, found: Explanation) -> None:
         return [part.zfill(9) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
     origin, ticks = 0.0, {}
+    named = {one.genes[0]: one for one in reversed(found.regions[:6]) if one.genes}
     for at, chrom in enumerate(sorted({one.chrom for one in found.regions}, key=natural)):
         own = [one for one in found.regions if one.chrom == chrom]
         places, span = [origin + one.start for one in own], max(one.end for one in own)
         axes.scatter(places, [one.effect for one in own], s=7, color=COLOURS[5 * (at % 2)])
-        for place, one in zip(places, own, strict=True):
-            if one.genes and one in found.regions[:6]:
-                axes.annotate(one.genes[0], (place, one.effect), (3, 2), textcoords="offset points", size=8)
+        for gene, one in named.items():
+            if one.chrom == chrom:
+                axes.annotate(
+                    gene, (origin + one.start, one.effect), (3, 2), textcoords="offset points", size=8
+                )
         ticks[origin + span / 2], origin = chrom.removeprefix("chr"), origin + 1.05 * span
     axes.set_xticks(list(ticks), list(ticks.values()), size=7)
     axes.set(xlabel="Chromosome", ylabel="Effect")

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from peakmatch.analysis.biology_results import Dimension, Enrichment, HeatMap, LabelBiology, Sample
-from peakmatch.analysis.dimensions import Contrast, Unit, top_regions
+from peakmatch.analysis.dimensions import Contrast, Unit, genes_by_direction, top_regions
 from peakmatch.analysis.enrichment import MIN_GENES, enrichment
 from peakmatch.analysis.gene_sets import read_gene_sets, shipped_gene_sets
 from peakmatch.analysis.heatmap import heat_map
 from peakmatch.analysis.label_choice import choose_label
 from peakmatch.errors import InputError
-from peakmatch.labels import LabelFilter
+from peakmatch.labels import LabelFilter, label_key
 from peakmatch.models.bundle import Bundle
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.service.explanations import find_subject
@@ -22,9 +22,8 @@ from peakmatch.service.options import Name, Options, Text, Word
 from peakmatch.service.queries import Queries
 
 SIGNIFICANT = 0.05
-MAX_SETS_SHOWN = 200
+FEW_UNITS = 10
 MAX_QUERIES = 100
-_NO_BLOOD = "The shipped GTEx sets have no whole blood, and spleen is the nearest. The deTS table has it."
 
 
 class AmongReferences(Options):
@@ -71,14 +70,11 @@ def label_biology(bundle: Bundle, options: BiologyOptions, gene_sets: bytes | No
     regions = top_regions(bundle, chosen, assembly)
     genes = list(dict.fromkeys(region.gene for region in regions if region.gene))
     background, enriched = _enrichment(bundle, genes, gene_sets)
-    doubts = {
-        f"Dimension {chosen.dimension} is not significantly associated with {value}, so its genes may say "
-        "nothing about it.": chosen.adjusted_p > SIGNIFICANT,
-        "Files of one biosample are not independent, so these p-values are too small.": options.unit
-        == "file",
-        f"No enrichment is tested: that takes {MIN_GENES} genes, and some in the gene sets.": not enriched,
-        _NO_BLOOD: gene_sets is None and "blood" in value.lower(),
-    }
+    doubts = _doubts(contrast, chosen, options.unit)
+    if not enriched:
+        doubts.append(f"No enrichment is tested: that takes {MIN_GENES} genes, and some in the gene sets.")
+    elif gene_sets is None and label_key(value) == "blood":
+        doubts.append("The shipped GTEx sets lack whole blood; spleen is the nearest. The deTS table has it.")
     return LabelBiology(
         bundle=bundle.version,
         key=key,
@@ -93,8 +89,8 @@ def label_biology(bundle: Bundle, options: BiologyOptions, gene_sets: bytes | No
         genes=genes,
         tested_genes=len(background.intersection(genes)),
         background=len(background),
-        enrichment=enriched[:MAX_SETS_SHOWN],
-        warnings=[text for text, applies in doubts.items() if applies],
+        enrichment=enriched,
+        warnings=doubts,
     )
 
 
@@ -143,6 +139,19 @@ def _chosen(dimensions: list[Dimension], number: int | None) -> Dimension:
     return next(one for one in dimensions if number in (None, one.dimension))
 
 
+def _doubts(contrast: Contrast, chosen: Dimension, unit: Unit) -> list[str]:
+    doubts = []
+    if chosen.adjusted_p > SIGNIFICANT:
+        doubts.append(
+            f"Dimension {chosen.dimension} is not significant, so its genes may be beside the point."
+        )
+    if unit == "file":
+        doubts.append("Files of one biosample are not independent, so these p-values are too small.")
+    if (fewest := min(len(contrast.inside), len(contrast.outside))) < FEW_UNITS:
+        doubts.append(f"One side has only {fewest} observations, so the p-values are rough.")
+    return doubts
+
+
 def _enrichment(
     bundle: Bundle, genes: list[str], data: bytes | None
 ) -> tuple[frozenset[str], list[Enrichment]]:
@@ -155,5 +164,6 @@ def _enrichment(
         raise InputError(
             "bad_gene_sets", f"No gene of these sets is known. Use symbols, spelt like {example}."
         )
-    testable = len(genes) >= MIN_GENES and not background.isdisjoint(genes)
-    return background, enrichment(genes, found.sets, background) if testable else []
+    if len(genes) < MIN_GENES or background.isdisjoint(genes):
+        return background, []
+    return background, enrichment(genes, found.sets, background, list(genes_by_direction(bundle).values()))

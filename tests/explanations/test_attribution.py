@@ -1,0 +1,165 @@
+"""Effects against brute force, and the removal test on files that are really edited."""
+
+import numpy as np
+import pytest
+
+from peakmatch.analysis import attribution
+from peakmatch.analysis.fingerprint import fingerprint, reference_fingerprint
+from peakmatch.errors import InputError, NotFoundError
+from peakmatch.models.catalogue import Catalogue
+from peakmatch.models.pooling import pool
+from peakmatch.models.universe import Universe, count, pack, unpack
+from peakmatch.regions.assembly import Assembly
+from peakmatch.regions.overlap import RegionIndex
+from peakmatch.regions.placement import place
+from peakmatch.regions.reading import read_peaks
+from peakmatch.regions.region_set import RegionSet
+from peakmatch.reports.explanation import explanation_track
+from peakmatch.service.explanations import ExplainOptions, Question, explain_file, explain_set
+from peakmatch.service.options import PredictOptions, SearchOptions
+
+MODELS = ["region-set2vec", "re-vae"]
+
+
+def placed(bundle, data, genome=None):
+    return place(read_peaks(data), bundle.genomes.maps, genome=genome).regions
+
+
+def test_each_view_loses_what_removing_the_region_takes(shipped, k562):
+    profile, weights = fingerprint(shipped, k562).profile, shipped.heads.view_weights("biosample", "K562")
+    covered = unpack(profile)
+    effects = shipped.kernel.removal_effects(profile, weights)
+    tried = np.random.default_rng(0).choice(effects.shape[1], 30, replace=False)
+    profiles = [
+        pack(covered & (np.arange(len(covered)) != region)) for region in np.flatnonzero(covered)[tried]
+    ]
+    scores = (shipped.kernel.similarities(np.array([profile, *profiles])) * weights[:, None]).sum(axis=2)
+    assert np.abs(effects[:, tried]).max(axis=1).min() > 1e-5
+    np.testing.assert_allclose(effects[:, tried], scores[:, :1] - scores[:, 1:], atol=5e-7)
+
+
+@pytest.mark.parametrize("label", ["target", "biosample"])
+def test_the_score_is_the_heads_own(shipped, queries, k562, label):
+    found, profile = (
+        explain_file(queries, k562, ExplainOptions(label=label)),
+        fingerprint(shipped, k562).profile,
+    )
+    head = shipped.heads.by_label[label]
+    scores, _, _ = head.judge(shipped.kernel.similarities(profile[None]), int(count(profile)))
+    predicted = queries.predict(k562, PredictOptions()).predictions[label]
+    assert (found.explained.value, found.outcome.probability) == (predicted.label, predicted.probability)
+    assert found.outcome.score == pytest.approx(scores[head.classes.index(predicted.label)], abs=1e-4)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_neighbour_loses_what_removing_the_region_takes(shipped, hela, model):
+    peaks, other = placed(shipped, hela), reference_fingerprint(shipped, shipped.atlas.references[0].id)
+    found = attribution.of_neighbor(shipped, peaks, other, model, "origin")
+    rows = np.arange(len(found.regions))
+    vector = pool(shipped.model(model), peaks).vector(rows >= 0)
+    np.testing.assert_allclose(vector, shipped.model(model).embed(peaks), atol=1e-5)
+    losses = [found.rescore(rows >= 0)[0] - found.rescore(rows != row)[0] for row in rows[::200]]
+    assert np.abs(losses).max() > 1e-4
+    np.testing.assert_allclose(found.effects[::200], losses, atol=3e-6)
+
+
+def scores_after_editing(queries, data, **question):
+    """What predict or search says of the file: whole, without its track, and without random regions."""
+    bundle, peaks = queries.bundle, placed(queries.bundle, data)
+    genome = peaks.assembly.name
+    size = explain_file(queries, data, ExplainOptions(**question)).covered // 8
+    found = explain_file(queries, data, ExplainOptions(**question, top=size))
+    what, universe = found.explained, bundle.model(found.model).regions
+    drawn = np.random.default_rng(0).choice(np.flatnonzero(universe.covered(peaks)), size, replace=False)
+    random = RegionSet.sorting(peaks.assembly, *(edge[drawn] for edge in universe.intervals(genome)))
+
+    def score(removed):
+        left = peaks.take(~RegionIndex(peaks.start, peaks.end).covered(removed)).to_bed()
+        answer = queries.search(left, SearchOptions(model=found.model, genome=genome, k=1000))
+        if what.id:
+            return next(one.score for one in answer.neighbors if one.id == what.id)
+        return sum(one.probability for one in answer.predictions[what.key].ranking if one.label == what.value)
+
+    whole = score(random.take(drawn[:0]))
+    assert whole == pytest.approx(found.outcome.score if what.id else found.outcome.probability, abs=2e-4)
+    return whole, score(placed(bundle, explanation_track(found), genome)), score(random)
+
+
+QUESTIONS = [{"label": key} for key in ("target", "biosample", "tissue")]
+QUESTIONS += [{"neighbor": "3", "model": model} for model in MODELS]
+
+
+@pytest.mark.parametrize("question", QUESTIONS, ids=str)
+def test_removing_the_track_hurts_far_more_than_removing_random_regions(queries, k562, question):
+    whole, driving, random = scores_after_editing(queries, k562, **question)
+    assert whole - driving > max(0.1, 5 * (whole - random))
+
+
+@pytest.mark.parametrize("question", QUESTIONS[1::2], ids=str)
+def test_the_same_on_a_real_file_that_the_atlas_lacks(queries, shared, question):
+    data = (shared / "real" / "HepG2_ELF1.no-chr-prefix.bed.gz").read_bytes()
+    whole, driving, random = scores_after_editing(queries, data, **question)
+    assert whole - driving > max(0.3, 10 * (whole - random))
+
+
+@pytest.mark.parametrize("typed", ["biosample=HeLa-S3", " Biosample = hela s3", "helas3"])
+def test_a_chosen_class_in_any_spelling(queries, k562, typed):
+    found = explain_file(queries, k562, ExplainOptions(label=typed, top=200))
+    listed = next(one for one in found.removals if one.regions == 200)
+    assert (found.explained.key, found.explained.value) == ("biosample", "HeLa-S3")
+    assert listed.driving.score < listed.random.score - 0.05 < 0.2
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        ({"label": "tisue"}, "Did you mean 'tissue'"),
+        ({"label": "biosample=K526"}, "K562"),
+        ({"label": "tissue", "neighbor": "1"}, "not both"),
+        ({"model": "re-vae"}, "Name one"),
+        ({"neighbor": "999"}, "no neighbor 999"),
+        ({"neighbor": "nobody"}, "no region set"),
+        ({"labels_from": "lab"}, "no collection"),
+    ],
+)
+def test_refusals_name_the_cause(queries, k562, question, message):
+    with pytest.raises((InputError, NotFoundError), match=message):
+        explain_file(queries, k562, ExplainOptions(**question))
+
+
+def test_a_reference_has_predictions_to_explain_but_no_peaks(queries):
+    name = next(one.name for one in queries.bundle.atlas.references if one.labels.get("biosample") == "K562")
+    assert explain_set(queries, name, Question(label="biosample")).explained.value == "K562"
+    with pytest.raises(NotFoundError, match="no peak files"):
+        explain_set(queries, name, Question(neighbor="1"))
+
+
+@pytest.mark.parametrize("question", [QUESTIONS[0], *QUESTIONS[3:]], ids=str)
+def test_a_file_of_one_peak_is_explained_with_a_warning(shipped, queries, question):
+    start, end = (edge[:1] for edge in shipped.model("re-vae").regions.intervals("hg38"))
+    data = RegionSet(shipped.assemblies["hg38"], start, end).to_bed()
+    found = explain_file(queries, data, ExplainOptions(**question, genome="hg38"))
+    assert "Few peaks" in found.input.warnings[0]
+    assert np.isfinite([found.outcome.score, *(one.effect for one in found.regions)]).all()
+
+
+def test_genes_come_from_overlapping_elements_or_else_the_nearest():
+    assembly = Assembly("toy", {"a": 200_000, "b": 200_000})
+    b = int(assembly.offsets[1])
+    elements = {
+        (1000, 9000): "LONG,SHARED",
+        (2000, 2100): "PROMOTER,SHARED",
+        (20_000, 20_100): "",
+        (199_000, 199_900): "EDGE",
+    }
+    universe = Universe.of({"toy": tuple(np.array(list(elements)).T)})
+    catalogue = Catalogue(universe, np.arange(4) == 1, "\n".join(elements.values()), {})
+    expected = {
+        (2050, 2060): (["PROMOTER", "SHARED", "LONG"], 0),
+        (8000, 8100): (["LONG", "SHARED"], 0),
+        (9000, 9100): (["LONG", "SHARED"], 1),
+        (20_000, 20_100): (["LONG", "SHARED"], 11_001),
+        (100_000, 100_100): ([], None),
+        (b, b + 100): ([], None),
+    }
+    assert catalogue.genes_near(assembly, *np.array(list(expected)).T) == list(expected.values())
