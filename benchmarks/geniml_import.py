@@ -60,7 +60,9 @@ def compare(genome: str, paths: list[Path], scratch: Path) -> None:
             between = time.process_time()
             _, vector = embed(bundle, bed.read_bytes(), model="region-set2vec", genome=genome)
             times = f"{between - started:.2f}\t{time.process_time() - between:.3f}"
-            print(f"{pooling}\t{path.name}\t{abs(wanted).max():.2f}\t{abs(wanted - vector).max():.1e}\t{times}")
+            print(
+                f"{pooling}\t{path.name}\t{abs(wanted).max():.2g}\t{abs(wanted - vector).max():.1e}\t{times}"
+            )
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from peakmatch.errors import InputError
 from peakmatch.labels import label_key
 from peakmatch.regions.reading import load_bytes
 from peakmatch.regions.reading.tables import Table, TableRow, read_table
+from peakmatch.urls import is_url, without_secrets
 
 __all__ = ["SheetRow", "Table", "TableRow", "parse_sheet", "read_sheet", "read_table"]
 
@@ -19,6 +20,7 @@ _IDENTIFIER_COLUMN = re.compile(
 )
 _NUMBERS = re.compile(r"(?:(?<!\w)\.)?\d+(?:[\W_]+\d+)*")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(?:Mar|Sep|Oct|Dec)(?:-\d+)?")
+_FAILURES_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,26 @@ class SheetRow:
     genome: str | None
     labels: dict[str, str]
     """The other columns that are not blank, each label in its column's commonest spelling."""
+    failure: InputError | None = None
+    """Why the row's URL could not be fetched; only with `keep_going`."""
+
+    @property
+    def shown(self) -> str:
+        """`file` with forward slashes and, if it is a URL, without its secrets."""
+        return without_secrets(self.file) if is_url(self.file) else self.file.replace("\\", "/")
 
 
-def read_sheet(path: Path) -> list[SheetRow]:
-    """Read a sheet whose files are named relative to its own folder."""
+def read_sheet(path: Path, *, keep_going: bool = False) -> list[SheetRow]:
+    """Read a sheet whose files are URLs, or are named relative to its own folder.
+
+    URLs are fetched, and `path` is then the cached copy, so a server must use `parse_sheet` instead.
+    A URL that fails is an error once the others are in; with `keep_going`, it is its row's `failure`.
+    """
     rows = [replace(row, path=_locate(row.file, path.parent)) for row in parse_sheet(load_bytes(path))]
     _refuse_repeated_files(rows)
+    rows = _fetched(rows)
+    if not keep_going:
+        _refuse_failures(rows)
     return rows
 
 
@@ -79,6 +95,28 @@ def _commonest(table: Table, column: str) -> dict[str, str]:
 def _locate(file: str, folder: Path) -> Path:
     """A sheet may have been written on Windows, or start a path at the user's home."""
     return folder / os.path.expanduser(file.replace("\\", "/"))  # noqa: PTH111  (Path's raises on `~x.bed`)
+
+
+def _fetched(rows: list[SheetRow]) -> list[SheetRow]:
+    if not (urls := [row.file for row in rows if is_url(row.file)]):
+        return rows
+    from peakmatch.downloads import fetch_all
+
+    downloads = fetch_all(urls)
+    return [
+        replace(row, path=one.path, failure=one.failure) if (one := downloads.get(row.file)) else row
+        for row in rows
+    ]
+
+
+def _refuse_failures(rows: list[SheetRow]) -> None:
+    if failed := [(row.line, row.failure) for row in rows if row.failure]:
+        causes = "".join(f"\n  Line {line}: {failure}" for line, failure in failed[:_FAILURES_SHOWN])
+        raise InputError(
+            failed[0][1].code,
+            f"{len(failed):,} of the sheet's {len(rows):,} files could not be fetched. The others are kept, "
+            f"so mend or remove those rows and run again.{causes}",
+        )
 
 
 def _refuse_repeated_files(rows: list[SheetRow]) -> None:

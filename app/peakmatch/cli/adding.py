@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 import typer
@@ -19,6 +20,11 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx")
 _NO_SIGN_OF_A_SHEET = ("missing_column", "not_a_table", "empty_table", "bad_encoding", "too_large")
 
 
+@dataclass(frozen=True)
+class _Row(batch.Source):
+    failure: InputError | None = None
+
+
 def files_or_sheet(arguments: Sequence[str]) -> list[batch.Source]:
     """A lone argument is a sheet if it has a `file` column. A pipe can be read only once, so it never is."""
     path = Path(arguments[0])
@@ -27,7 +33,7 @@ def files_or_sheet(arguments: Sequence[str]) -> list[batch.Source]:
     from peakmatch.sheets import read_sheet
 
     try:
-        rows = read_sheet(path)
+        rows = read_sheet(path, keep_going=True)
     except InputError as error:
         if not (why_not := _why_not_peaks(path)):
             return batch.sources(arguments)
@@ -35,9 +41,10 @@ def files_or_sheet(arguments: Sequence[str]) -> list[batch.Source]:
             return batch.sources(arguments)
         message = f"{arguments[0]!r} cannot be used. As a sheet: {error.message} As peaks: {why_not}"
         raise InputError(error.code, message) from None
-    names = batch.names([row.file.replace("\\", "/") for row in rows])
+    names = batch.names([row.shown for row in rows])
     return [
-        batch.Source(name, row.path, row.genome, row.labels) for name, row in zip(names, rows, strict=True)
+        _Row(name, row.path, row.genome, row.labels, row.failure)
+        for name, row in zip(names, rows, strict=True)
     ]
 
 
@@ -64,6 +71,8 @@ def add_each(
     with backends.uploading(server) as upload:
 
         def add(file: batch.Source) -> UploadReceipt:
+            if isinstance(file, _Row) and file.failure:
+                raise file.failure
             return upload(
                 file.peaks,
                 name=file.name,

@@ -18,6 +18,7 @@ from peakmatch.models.catalogue import Catalogue
 from peakmatch.models.heads import Heads
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.models.re_vae import ReVae
+from peakmatch.models.region2vec import Region2Vec
 from peakmatch.models.region_set2vec import RegionSet2Vec
 from peakmatch.models.space import Space
 from peakmatch.models.universe import Universe
@@ -42,7 +43,7 @@ class Model(Protocol):
     def embed(self, peaks: RegionSet) -> NDArray[np.float32]: ...
 
 
-MODEL_KINDS: dict[str, type[Model]] = {kind.__name__: kind for kind in (RegionSet2Vec, ReVae)}
+MODEL_KINDS: dict[str, type[Model]] = {kind.__name__: kind for kind in (RegionSet2Vec, ReVae, Region2Vec)}
 
 
 @dataclass(frozen=True, eq=False)

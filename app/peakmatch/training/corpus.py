@@ -48,7 +48,9 @@ class Corpus:
             try:
                 regions = _read(row.path, row.genome or genome, groundwork)
             except InputError as error:
-                raise InputError(error.code, f"{row.file} (line {row.line} of the sheet): {error}") from error
+                raise InputError(
+                    error.code, f"{row.shown} (line {row.line} of the sheet): {error}"
+                ) from error
             room -= len(regions)
             samples.append(Sample(row.path, row.labels, regions.assembly, regions if room > 0 else None))
         return cls(samples)

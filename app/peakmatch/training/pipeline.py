@@ -36,13 +36,17 @@ def train(
     progress: Progress = silently,
 ) -> Bundle:
     """Train on a sheet's files. The columns in `ignore` are kept out of the bundle."""
+    check_output(out)
+    corpus, groundwork = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
+    provenance = {"sheet_sha256": hashlib.sha256(load_bytes(sheet)).hexdigest()}
+    return train_bundle(corpus, groundwork, settings, out, provenance=provenance, progress=progress)
+
+
+def check_output(out: Path) -> None:
     if out.exists() and not (out / MANIFEST).is_file() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(
             "bad_output", f"{out} holds something other than a bundle. Name a new or empty folder."
         )
-    corpus, groundwork = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
-    provenance = {"sheet_sha256": hashlib.sha256(load_bytes(sheet)).hexdigest()}
-    return train_bundle(corpus, groundwork, settings, out, provenance=provenance, progress=progress)
 
 
 def read_corpus(
@@ -65,15 +69,16 @@ def train_bundle(
     *,
     provenance: dict[str, Any] | None = None,
     progress: Progress = silently,
+    region_model: Model | None = None,
 ) -> Bundle:
-    """Fit everything on `corpus` alone, and write it to `out`."""
+    """Fit everything on `corpus` alone, and write it to `out`. `region_model` replaces region-set2vec."""
     if len(corpus) < MIN_FILES:
         raise InputError(
             "too_few_files", f"Training needs at least {MIN_FILES} files; there are {len(corpus)}."
         )
     columns, seed = predicted_columns(corpus, settings), settings.seed
     genomes = survey(corpus, groundwork, universe_size=settings.universe_size, progress=progress)
-    region_set2vec = train_region_set2vec(
+    region_set2vec = region_model or train_region_set2vec(
         corpus, groundwork, genomes.universe, settings.word2vec, seed=seed, progress=progress
     )
     features = fit_features(corpus, groundwork.catalogue.elements, settings.vae, progress=progress)

@@ -1,0 +1,1 @@
+"""Public projects' own metadata tables, turned into sample sheets of URLs."""

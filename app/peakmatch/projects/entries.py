@@ -1,0 +1,74 @@
+"""The rows of a sheet that is made from a project's table."""
+
+import csv
+import hashlib
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, astuple, dataclass, fields
+from pathlib import Path
+
+from peakmatch.downloads import fetch, fetch_all
+from peakmatch.errors import InputError
+from peakmatch.labels import LabelFilter, label_key, passes
+from peakmatch.regions.reading import load_bytes, read_peaks
+from peakmatch.urls import is_url
+
+OPEN_CHROMATIN = "open chromatin"
+MAX_TABLE_DOWNLOAD = 4 << 30
+
+
+@dataclass(frozen=True)
+class Entry:
+    file: str
+    genome: str
+    sample: str
+    accession: str
+    target: str
+    biosample: str
+    tissue: str
+
+
+_COLUMNS = [field.name for field in fields(Entry)]
+
+
+def table_path(source: str) -> Path:
+    return fetch(source, most=MAX_TABLE_DOWNLOAD) if is_url(source) else Path(source).expanduser()
+
+
+def choose(entries: Iterable[Entry], where: Sequence[str], limit: int | None) -> list[Entry]:
+    """Those that pass the filters. Past the limit, a sample that depends on the accessions alone."""
+    filters = [LabelFilter.parse(text) for text in where]
+    if unknown := {one.key for one in filters} - set(map(label_key, _COLUMNS)):
+        raise InputError(
+            "bad_filter", f"The sheet has no column {min(unknown)!r}. It has: {', '.join(_COLUMNS)}."
+        )
+    passing = {one.file: one for one in entries if not filters or passes(asdict(one), filters)}
+    shuffled = sorted(passing.values(), key=lambda one: hashlib.sha256(one.accession.encode()).digest())
+    return sorted(shuffled[:limit], key=lambda one: one.accession)
+
+
+def fetch_entries(entries: Sequence[Entry]) -> dict[Entry, InputError]:
+    """Download them all, and return those that the host lacks or that hold no readable peaks."""
+    downloads = fetch_all([one.file for one in entries])
+    failures = [one.failure for one in downloads.values() if one.failure]
+    if passing := [one for one in failures if one.code in ("download_failed", "download_refused")]:
+        raise InputError(passing[0].code, f"{len(passing):,} downloads failed. The first: {passing[0]}")
+    faults = {one: downloads[one.file].failure or _unreadable(downloads[one.file].path) for one in entries}
+    return {entry: fault for entry, fault in faults.items() if fault}
+
+
+def _unreadable(path: Path) -> InputError | None:
+    try:
+        read_peaks(load_bytes(path))
+    except InputError as error:
+        return error
+    return None
+
+
+def sheet_text(entries: Iterable[Entry]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerow(_COLUMNS)
+    # A spreadsheet would take a cell that starts with one of these marks for a formula.
+    writer.writerows([" ".join(cell.split()).lstrip("=+-@ ") for cell in astuple(one)] for one in entries)
+    return text.getvalue()
