@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Self
 
 import numpy as np
@@ -19,9 +19,11 @@ SPECIFIC_SHARE = 0.05
 BACKGROUND = "background"
 MAX_BYTES = 32 << 20
 MAX_LINES = 100_000
+MAX_SCORES = 5_000_000
 
 _MISSING = frozenset({"", "na", "nan", "n/a", "#n/a", "null"})
-_SCORE = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_NUMERIC = re.compile(r"\W{0,2}\d[\d.,]*(e[-+]?\d+)?\W?", re.IGNORECASE)
+_AS_FLOAT = str.maketrans(",\u2212", ".-")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +53,13 @@ def shipped_gene_sets() -> GeneSets:
 def read_gene_sets(data: bytes) -> GeneSets:
     """A table of scores with a row for each gene and a column for each tissue, or a GMT file."""
     rows = _rows(data)
-    scored = [at for at, (_, cells) in enumerate(rows) if _has_scores(cells)]
-    if 2 * len(scored) >= len(rows) and scored[0] > 0:
-        return GeneSets.of_scores(*_table(rows[scored[0] - 1 :]))
+    if 2 * sum(_has_scores(cells) for _, cells in rows) >= len(rows):
+        return GeneSets.of_scores(*_table(rows))
     return _gmt(rows)
 
 
 def read_table_of_genes(data: bytes) -> tuple[list[str], list[str], NDArray[np.float64]]:
-    """The genes, the tissues, and the values (genes, tissues) of a table whose first row is its header."""
+    """The genes, the tissues, and the values (genes, tissues) of a table with a header."""
     return _table(_rows(data))
 
 
@@ -73,12 +74,18 @@ def _rows(data: bytes) -> list[Row]:
 
 
 def _has_scores(cells: list[str]) -> bool:
-    return all(_SCORE.fullmatch(cell) or cell.lower() in _MISSING for cell in cells[1:3]) and len(cells) > 1
+    """A GMT set's second cell, its description, may be a number too."""
+    first = [cell for cell in cells[1:8] if cell.lower() not in _MISSING]
+    return any(map(_NUMERIC.fullmatch, cells[2:8])) or (bool(first) and all(map(_NUMERIC.fullmatch, first)))
 
 
 def _table(rows: list[Row]) -> tuple[list[str], list[str], NDArray[np.float64]]:
-    (_, header), *body = rows
-    width = max(len(cells) for _, cells in body) - 1
+    width = max(len(cells) for _, cells in rows) - 1
+    if width * len(rows) > MAX_SCORES:
+        raise LimitError("too_large", f"The table is past the limit of {MAX_SCORES:,} scores.")
+    (_, header), *body = dropwhile(lambda row: len(row[1]) < min(2, width), rows)  # titles
+    if _has_scores(header) or not body:
+        raise _bad("A table of scores needs a header of tissue names, and a GMT file needs gene symbols.")
     tissues = header[-width:]  # R writes no heading above the genes
     if len(header) not in (width, width + 1) or not all(tissues):
         raise _bad(f"The table has {width} columns of scores, but its header does not name each.")
@@ -93,7 +100,7 @@ def _table(rows: list[Row]) -> tuple[list[str], list[str], NDArray[np.float64]]:
 
 def _scores(line: int, cells: list[str], width: int) -> list[float]:
     try:
-        values = [np.nan if cell.lower() in _MISSING else float(cell.replace(",", ".")) for cell in cells]
+        values = [np.nan if cell.lower() in _MISSING else float(cell.translate(_AS_FLOAT)) for cell in cells]
     except ValueError as error:
         raise _bad(f"Line {line} has a score that is no number ({str(error)[:120]}).") from None
     if np.inf in values or -np.inf in values:

@@ -10,6 +10,7 @@ from peakmatch.reports.report import COLOURS, Report
 _BARS = 15
 _GREY = "#b8c0ca"
 _LONGEST_NAME = 40
+_BEHIND_TEXT = {"color": "white", "pad": 0.5}
 
 
 def biology_page(found: LabelBiology) -> str:
@@ -69,7 +70,9 @@ def _enrichment_section(page: Report, found: LabelBiology) -> None:
     with page.figure(caption, size=(7.0, 0.8 + 0.22 * len(best))) as (axes,):
         colours = [COLOURS[0] if one.adjusted_p <= 0.05 else _GREY for one in best]
         bars = axes.barh(range(len(best)), _strength([one.adjusted_p for one in best]), color=colours)
-        axes.bar_label(bars, [f"{one.control:.1%}" for one in best], padding=3, size=8)
+        axes.bar_label(
+            bars, [f"{one.control:.1%}" for one in best], padding=3, size=8, zorder=3, bbox=_BEHIND_TEXT
+        )
         axes.margins(x=0.1)
         axes.axvline(_strength([0.05])[0], color=COLOURS[3], linewidth=0.8)
         axes.set_yticks(range(len(best)), [_clipped(one.name) for one in best])

@@ -50,7 +50,8 @@ class _Table:
         for line, cells in self.rows:
             if cells[0].startswith("#"):
                 continue
-            if self.form == "gff":  # semicolons between columns also split the attributes, which come last
+            # Semicolons between columns also split the attributes, which come last.
+            if self.form == "gff" and self.columns[-1] == max(self.columns):
                 cells = [*cells[: self.columns[-1]], ";".join(cells[self.columns[-1] :])]
             chosen = [cells[at] if at < len(cells) else "" for at in self.columns]
             try:
