@@ -35,11 +35,13 @@ def test_check_names_the_swap_the_replicates_and_the_duplicate(cli, sheet, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("rows", "status"), [("a.bed,K562\nc.bed,Jurkat", 0), ("a.bed,K562\ngone.bed,K562", 1)]
+    ("rows", "status"),
+    [("a.bed,K562\nc.bed,Jurkat", 0), ("a.bed,K562\ngone.bed,K562", 1), ("gone.bed,K562", 1)],
 )
 def test_unsure_passes_and_a_refusal_does_not(cli, sheet, rows, status):
     (other := sheet.with_name("other.csv")).write_text(f"file,biosample\n{rows}\n")
-    assert cli("check", other).status == status
+    done = cli("check", other, "--json")
+    assert (done.status, done.objects[-1]["verdict"]) == (status, "unsure")
 
 
 @pytest.mark.parametrize("form", [(), ("--json",)])

@@ -58,9 +58,12 @@ def test_a_name_changes_nothing(check):
 
 def test_a_sound_run_has_no_findings(check):
     run = [
-        check((target, line, seed, 40_000), target=target, biosample=line)
-        for target in ("CTCF", "POLR2A")
-        for line in ("K562", "GM12878")
+        check((target, line, seed, size), target=target, biosample=line)
+        for target, line, size in [
+            ("CTCF", "K562", 35_000),
+            ("CTCF", "GM12878", 25_000),
+            ("H3K4me3", "K562", 15_000),
+        ]
         for seed in (0, 1)
     ]
     result = pairs.compare(run)

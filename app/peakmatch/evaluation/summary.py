@@ -267,6 +267,9 @@ def false_alarms(study: Study) -> Iterator[Record]:
         yield key | {
             "files": len(rows),
             **verdicts,
+            **{
+                f"{one}_conflicts": sum(one in keys for keys in rows.conflicting) for one in study.plan.labels
+            },
             "called_swapped": int(rows.swap.sum()),
             "called_duplicates": int(rows.duplicate.sum()),
             "replicates": int(rows.replicated.sum()),

@@ -71,5 +71,11 @@ def _note_true_labels(fold: Fold, sheet: _Sheet) -> None:
         for file in files:
             kinds = {one.kind for one in file.findings}
             found = {kind: kind in kinds for kind in ("swap", "replicates", "duplicate")}
-            replicated = sizes[file.group or ""] > 1
-            fold.note("unswapped", row=int(file.file), verdict=file.verdict, replicated=replicated, **found)
+            fold.note(
+                "unswapped",
+                row=int(file.file),
+                verdict=file.verdict,
+                conflicting=[one.key for one in file.checks if one.verdict == "conflicts"],
+                replicated=sizes[file.group or ""] > 1,
+                **found,
+            )

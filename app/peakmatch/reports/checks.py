@@ -54,11 +54,8 @@ def _page(result: CheckResult) -> Report:
 def _row(file: FileCheck) -> dict[str, object]:
     warnings = [text for text in (file.input.warnings if file.input else []) if text not in file.reason]
     stated = {one.key.capitalize(): one.stated for one in file.checks}
-    return {
-        "File": file.file,
-        "Verdict": file.verdict,
-        "Evidence": " ".join([file.reason, *warnings]),
-    } | stated
+    evidence = " ".join([file.reason, *warnings])
+    return {"File": file.file, "Verdict": file.verdict, "Evidence": evidence, **stated}
 
 
 def _draw_labels(report: Report, files: list[FileCheck]) -> None:

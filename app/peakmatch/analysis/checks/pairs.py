@@ -52,7 +52,7 @@ def _sketches(evidence: Sequence[FileEvidence]) -> Profile:
     """A file that could not be read covers nothing, and so resembles nothing."""
     rows = [row for row, one in enumerate(evidence) if one.sketch]
     try:
-        found = np.array([np.frombuffer(b64decode(evidence[row].sketch), "<u8") for row in rows] or [[0]])
+        found = np.array([np.frombuffer(b64decode(evidence[row].sketch), "<u8") for row in rows], ndmin=2)
     except ValueError:
         raise InputError("bad_evidence", "A sketch is damaged. Send each file's answer unchanged.") from None
     matrix = np.zeros((len(evidence), found.shape[1]), dtype=np.uint64)

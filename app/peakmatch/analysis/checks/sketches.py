@@ -16,7 +16,7 @@ def sketch(profiles: Profile) -> Profile:
 
 def correlations_with(one: Profile, others: Profile, sizes: NDArray[np.int64]) -> NDArray[np.float64]:
     """Pearson's correlation of covered and uncovered regions. `sizes` is `count(others)`."""
-    regions, size = 64 * len(one), count(one)
+    regions, size = max(1, 64 * len(one)), count(one)
     spread = (size - size**2 / regions) * (sizes - sizes**2 / regions)
     return (count(others & one) - size * sizes / regions) / np.sqrt(spread.clip(1e-9))
 
