@@ -4,7 +4,9 @@ A route that takes a peak file passes `openapi_extra=takes_file(scope)` and has 
 Other routes need the `read` scope for GET and `write` otherwise, unless they pass `needs(scope)`.
 """
 
+import asyncio
 import difflib
+from collections import defaultdict
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,6 +27,8 @@ from peakmatch.service.core import Service
 from peakmatch.service.options import ReadOptions
 
 MAX_JSON_BYTES = 1 << 20
+LARGE_FILE_BYTES = 4 << 20
+FILES_AT_ONCE = 3
 
 Named = TypeVar("Named", bound=ReadOptions)
 
@@ -50,6 +54,11 @@ def takes_file(scope: Scope) -> dict[str, Any]:
     return needs(scope) | {"requestBody": {"required": True, "content": content}}
 
 
+def new_turns() -> dict[tuple[Scope, bool], asyncio.Semaphore]:
+    """By scope and whether the file is large. More at once would fight cheap requests for the interpreter."""
+    return defaultdict(lambda: asyncio.Semaphore(FILES_AT_ONCE))
+
+
 class Route(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         respond = super().get_route_handler()
@@ -57,7 +66,8 @@ class Route(APIRoute):
         has_file = "requestBody" in extra
 
         async def checked(request: Request) -> Response:
-            request.state.caller.require(extra.get("x-scope", "read" if request.method == "GET" else "write"))
+            scope = extra.get("x-scope", "read" if request.method == "GET" else "write")
+            request.state.caller.require(scope)
             options = request.query_params.multi_items()
             self._check(options, request.path_params)
             most = request.app.state.service.settings.max_upload_bytes or MAX_SENT_BYTES
@@ -67,8 +77,10 @@ class Route(APIRoute):
                 request.state.sent, fields = await _read_file(request)
                 self._check(options + fields, {})
                 request.scope["query_string"] = urlencode(options + fields).encode()
+                async with request.app.state.turns[scope, len(request.state.sent.data) > LARGE_FILE_BYTES]:
+                    return await respond(request)
             # Read here, because FastAPI would report a body over the limit as one that it cannot parse.
-            elif await request.body() and self.body_field and "json" not in _content_type(request):
+            if await request.body() and self.body_field and "json" not in _content_type(request):
                 raise InputError("bad_option", "Send the body with `Content-Type: application/json`.")
             return await respond(request)
 

@@ -112,8 +112,10 @@ def list_sets(service: Service, caller: Caller, listing: SetListing) -> Page[Reg
     references = _listed_references(bundle, listing)
     with service.database.read() as session:
         ids = [one.id for one in collections.chosen(session, caller, listing.collection)]
-        query = described(bundle.version).where(StoredSet.collection_id.in_(ids), *_conditions(listing))
-        rows, total = paging.fetch(session, query, StoredSet, listing)
+        conditions = StoredSet.collection_id.in_(ids), *_conditions(listing)
+        query = described(bundle.version).where(*conditions)
+        unjoined = None if listing.status else select(StoredSet.pk).where(*conditions)
+        rows, total = paging.fetch(session, query, StoredSet, listing, unjoined)
     entries = [((0.0, one.id), one) for one in references if (0.0, one.id) > paging.start(listing)]
     entries += [((row[0].created_at, row[0].id), record(row)) for row in rows]
     return paging.page(entries, len(references) + total, listing)

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 _RECALL = 0.995
+_LEAST_SHARE = 0.025  # a query may lie further from the stored sets than they do from each other
 _TRIALS = 400
 _SCANNED_PER_HIT = 200
-_COUNTED = 20_000
+_COUNTED_EXACTLY, _SAMPLED = 100_000, 20_000
 
 
 class Nearest:
@@ -47,7 +48,7 @@ class Nearest:
         for query, rows in zip(queries, truth[:, 1:], strict=True):  # the first is the query itself
             order = nearest._cells_near(query)
             needed += np.cumsum(sizes[order])[np.argsort(order)[nearest._cell_of[pks[rows]]]].tolist()
-        nearest._share = float(np.quantile(needed, _RECALL)) / len(pks)
+        nearest._share = max(float(np.quantile(needed, _RECALL)) / len(pks), _LEAST_SHARE)
         return nearest
 
     @classmethod
@@ -120,7 +121,8 @@ class Nearest:
         order = self._cells_near(query)
         if self.cells == 1:
             return order
-        step = 1 + (len(self) if allowed is None else np.count_nonzero(allowed)) // _COUNTED
+        candidates = len(self) if allowed is None else np.count_nonzero(allowed)
+        step = 1 if candidates <= _COUNTED_EXACTLY else candidates // _SAMPLED
         counted = self._cell_of[::step]
         if allowed is not None:
             length = min(len(counted), len(allowed[::step]))
