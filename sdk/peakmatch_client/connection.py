@@ -151,7 +151,7 @@ def _server_url(text: str) -> httpx.URL:
     with suppress(httpx.InvalidURL):
         url = httpx.URL(text.strip())
         if url.scheme in ("http", "https") and url.host and not (url.userinfo or url.query or url.fragment):
-            return url
+            return url.copy_with(path=url.path.rstrip("/").removesuffix("/v1"))
     message = "Give the server's URL like http://localhost:8000, and any key in PEAKMATCH_API_KEY."
     raise errors.InputError("bad_url", message)
 

@@ -24,7 +24,7 @@ class ModelChoice(TypedDict, total=False):
 
 
 class Filtering(TypedDict, total=False):
-    where: str | Sequence[str] | Mapping[str, str] | None
+    where: str | Sequence[str] | Mapping[str, str | Sequence[str]] | None
     """`KEY=VALUE` or `KEY!=VALUE`, several of them, or a mapping of wanted labels."""
     collection: str | Sequence[str] | None
     """Names or ids of collections; the atlas is `reference`."""
@@ -91,8 +91,9 @@ def parameters(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _pairs(value: Any) -> Any:
     if hasattr(value, "items"):
+        pairs = [(key, one) for key, some in value.items() for one in (some if _is_several(some) else [some])]
         # A table's blank cell is None or NaN, and must not become the label "nan".
-        return [f"{key}={'' if str(one) in ('None', 'nan', '<NA>') else one}" for key, one in value.items()]
+        return [f"{key}={'' if str(one) in ('None', 'nan', '<NA>') else one}" for key, one in pairs]
     return [value] if isinstance(value, str) else value
 
 
