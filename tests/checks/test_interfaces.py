@@ -104,7 +104,7 @@ def test_audit_leaves_out_the_own_experiment_and_is_private(
 
     printed = []
     for where in ((), remote):
-        cli("add", sheet, "--collection", "run", "--threads", 1, *where)
+        cli("add", sheet, "--collection", "run", *where)
         cli("add", copy, "--collection", "run", "--label", "target=GATA1", "--genome", "hg19", *where)
         done = cli("audit", "run", "--json", *where)
         assert done.status == 1

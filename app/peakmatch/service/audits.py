@@ -63,12 +63,12 @@ def _references(bundle: Bundle) -> Iterator[tuple[str, FileEvidence]]:
 
 
 def _stored(service: Service, bundle: Bundle, collection_id: str) -> Iterator[tuple[str, FileEvidence]]:
-    """Oldest first. Only a few fingerprints are in memory at a time."""
+    """By name. Only a few fingerprints are in memory at a time."""
     auditor = Auditor(bundle)
     listing = region_sets.described(bundle.version).where(StoredSet.collection_id == collection_id)
     with service.database.read() as session:
         rows = session.execute(listing.order_by(StoredSet.pk).limit(pairs.MAX_FILES + 1))
-        records = [region_sets.record(row) for row in rows]
+        records = sorted(map(region_sets.record, rows), key=lambda one: one.name)
     for start in range(0, len(records), _AT_ONCE):
         part = records[start : start + _AT_ONCE]
         query = with_fingerprints(bundle.version).where(StoredSet.id.in_([one.id for one in part]))
