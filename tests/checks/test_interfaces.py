@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from peakmatch.examples import example_peaks
 from peakmatch.models.universe import unpack
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.sheets import read_sheet
@@ -124,3 +125,15 @@ def test_audit_leaves_out_the_own_experiment_and_is_private(
         with pytest.raises(NotFoundError):
             stranger.audit("run")
         assert stranger.list_jobs().total == 0
+
+
+def test_deleting_a_set_withdraws_the_audits_that_name_it(client, bundle):
+    first, _ = (
+        client.upload(example_peaks(bundle, seed=seed, peaks=3000), name=name, collection="audited")
+        for seed, name in enumerate(("patient-7", "other"))
+    )
+    job = client.wait(client.start_audit("audited").id)
+    assert "patient-7" in str(job.result)
+    client.delete_region_set(first.id)
+    assert "patient-7" not in str(list(client.list_jobs()))
+    assert client.get_job(job.id).error.code == "collection_changed"

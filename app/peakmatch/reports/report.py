@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ COLOURS = (
 )
 _LONG_CELL = 45  # Longer texts may wrap.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_DRAWING = threading.RLock()  # matplotlib's settings are global
 _PLOT_STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "axes.edgecolor": "#8a94a1",
@@ -91,7 +93,7 @@ class Report:
 
         columns = min(columns, panels)
         rows, svg = math.ceil(panels / columns), io.BytesIO()
-        with matplotlib.rc_context(_PLOT_STYLE), warnings.catch_warnings():
+        with _DRAWING, matplotlib.rc_context(_PLOT_STYLE), warnings.catch_warnings():
             # The browser draws the text, so a glyph that matplotlib's font lacks still shows.
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")

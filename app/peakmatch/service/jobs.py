@@ -71,6 +71,14 @@ def submit(
     return JobRecord.model_validate(job)
 
 
+def withdraw_results(write: Write, collection_id: str) -> None:
+    """Analyses that callers asked of a collection describe its sets, so they go when one is deleted."""
+    cause = {"code": "collection_changed", "message": "A set has been deleted since. Ask again."}
+    asked = update(Job).where(Job.collection_id == collection_id, Job.owner.is_not(None))
+    begun = asked.where(Job.status.in_(("running", "succeeded")))
+    write.execute(begun.values(status="failed", result=None, error=cause, finished_at=time.time()))
+
+
 def get_job(service: Service, caller: Caller, job_id: str) -> JobRecord:
     with service.database.read() as session:
         job = session.scalar(_visible(caller).filter_by(id=job_id))

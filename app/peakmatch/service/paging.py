@@ -24,15 +24,10 @@ def start(paging: Paging) -> Position:
 
 
 def fetch(
-    session: Session,
-    query: Select[*tuple[Any, ...]],
-    table: type[Job | StoredSet],
-    paging: Paging,
-    counted: Select[*tuple[Any, ...]] | None = None,
+    session: Session, query: Select[*tuple[Any, ...]], table: type[Job | StoredSet], paging: Paging
 ) -> tuple[Sequence[Any], int]:
-    """A page's rows and one more, and the number of rows on all pages: those of `counted`, if it is given."""
-    rows = (query if counted is None else counted).subquery()
-    total = session.execute(select(func.count()).select_from(rows)).scalar_one()
+    """A page's rows and one more, and the number of rows on all pages."""
+    total = session.execute(select(func.count()).select_from(query.subquery())).scalar_one()
     later = query.where(tuple_(table.created_at, table.id) > tuple_(*map(literal, start(paging))))
     return session.execute(later.order_by(table.created_at, table.id).limit(paging.limit + 1)).all(), total
 

@@ -11,7 +11,7 @@ from peakmatch.errors import NotFoundError
 from peakmatch.labels import label_key, passes
 from peakmatch.models.atlas import Reference
 from peakmatch.models.bundle import Bundle
-from peakmatch.service import collections, heads, paging, purging
+from peakmatch.service import collections, heads, jobs, paging, purging
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.errors import ConflictError
@@ -112,10 +112,13 @@ def list_sets(service: Service, caller: Caller, listing: SetListing) -> Page[Reg
     references = _listed_references(bundle, listing)
     with service.database.read() as session:
         ids = [one.id for one in collections.chosen(session, caller, listing.collection)]
-        conditions = StoredSet.collection_id.in_(ids), *_conditions(listing)
-        query = described(bundle.version).where(*conditions)
-        unjoined = None if listing.status else select(StoredSet.pk).where(*conditions)
-        rows, total = paging.fetch(session, query, StoredSet, listing, unjoined)
+        whole = described(bundle.version)
+        # Paging first and joining afterwards reads a hundred rows, and not a million.
+        pks = whole.with_only_columns(StoredSet.pk) if listing.status else select(StoredSet.pk)
+        pks = pks.where(StoredSet.collection_id.in_(ids), *_conditions(listing))
+        found, total = paging.fetch(session, pks, StoredSet, listing)
+        page = whole.where(StoredSet.pk.in_([pk for (pk,) in found]))
+        rows = sorted(session.execute(page), key=lambda row: (row[0].created_at, row[0].id))
     entries = [((0.0, one.id), one) for one in references if (0.0, one.id) > paging.start(listing)]
     entries += [((row[0].created_at, row[0].id), record(row)) for row in rows]
     return paging.page(entries, len(references) + total, listing)
@@ -170,6 +173,7 @@ def delete_set(service: Service, caller: Caller, set_id: str) -> None:
         stored = _writable_set(write, caller, set_id)
         write.note_change(stored)
         heads.forget_deleted_set(write, stored.collection_id)
+        jobs.withdraw_results(write, stored.collection_id)
         purges = purging.queue_purges(write, [stored.sha256])
         write.execute(delete(StoredSet).filter_by(pk=stored.pk))
     service.indexes.snapshots.discard_collection(stored.collection_id)

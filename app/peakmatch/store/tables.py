@@ -173,13 +173,17 @@ class Job(Table):
     """A piece of work. It shows to callers who are its `owner` and may read its collection, where set."""
 
     __tablename__ = "jobs"
-    __table_args__ = (Index(None, "status", "background", "due_at"), Index(None, "created_at", "id"))
+    __table_args__ = (
+        Index(None, "status", "background", "due_at"),
+        Index(None, "created_at", "id"),
+        Index(None, "collection_id", "owner"),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     kind: Mapped[str]
     params: Mapped[dict[str, Any]] = mapped_column(default=dict)
     owner: Mapped[str | None]
-    collection_id: Mapped[str | None] = mapped_column(_part_of("collections.id"), index=True)
+    collection_id: Mapped[str | None] = mapped_column(_part_of("collections.id"))
     set_pk: Mapped[int | None] = mapped_column(_part_of("region_sets.pk"), index=True)
     bundle: Mapped[str | None]
     background: Mapped[bool] = mapped_column(default=False)  # waits while anything else is due

@@ -141,7 +141,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
     )
-    op.create_index(op.f("ix_jobs_collection_id"), "jobs", ["collection_id"], unique=False)
+    op.create_index(op.f("ix_jobs_collection_id_owner"), "jobs", ["collection_id", "owner"], unique=False)
     op.create_index(op.f("ix_region_sets_created_at_id"), "region_sets", ["created_at", "id"], unique=False)
     op.create_index(op.f("ix_jobs_created_at_id"), "jobs", ["created_at", "id"], unique=False)
     op.create_index(op.f("ix_jobs_set_pk"), "jobs", ["set_pk"], unique=False)

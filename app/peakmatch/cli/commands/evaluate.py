@@ -28,7 +28,7 @@ def evaluate(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            help="Run only these parts: scores, search, robustness, open-set, nonsense, assembly, "
+            help="Run only these parts: scores, search, robustness, open-set, nonsense, assembly, swaps, "
             "paper-re-vae, baselines, perturbation, maps."
         ),
     ] = None,
