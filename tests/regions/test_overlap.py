@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("bedtools"), reason="needs bedt
 
 TOY = Assembly("toy", {"chrA": 200, "chrB": 200})
 interval = st.tuples(st.integers(0, 1), st.integers(0, 199), st.integers(1, 120))
-intervals = st.lists(interval, min_size=1, max_size=25)
+intervals = st.lists(interval, min_size=1, max_size=25) | st.lists(interval, min_size=40, max_size=80)
 
 
 def on_axis(rows):

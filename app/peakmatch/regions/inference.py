@@ -78,7 +78,8 @@ def infer_assembly(peaks: Peaks, maps: Mapping[str, AssemblyMap], declared: str 
             f"This bundle serves {served}, not {declared!r}. Lift the file over, or train a bundle for it.",
         )
     _require_known_chromosomes(peaks, maps)
-    evidence = [_weigh(peaks, _sample(peaks), one) for one in maps.values()]
+    sample = _sample(peaks)
+    evidence = [_weigh(peaks, sample, one) for one in maps.values()]
     if sum(one.fits for one in evidence) != 1:
         # Broad marks fit loosely; it takes all their peaks to tell by bounds and gaps.
         evidence = [_weigh(peaks, slice(None), one) for one in maps.values()]

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from peakmatch.regions.jit import kernel
 from peakmatch.regions.region_set import RegionSet
 
+_STRIDE = 16
+
 
 class RegionIndex:
     """Numbered regions on one assembly's axis, in any order, ready to be swept with sorted peaks."""
@@ -21,7 +23,8 @@ class RegionIndex:
     def covered(self, peaks: RegionSet) -> NDArray[np.bool_]:
         """For each region, whether any peak shares a base with it."""
         hit = np.zeros(len(self), dtype=np.bool_)
-        _mark(self._start, self._end, self._reach, self._number, peaks.start, peaks.end, hit)
+        if len(self):
+            _mark(self._start, self._end, self._reach, self._number, peaks.start, peaks.end, hit)
         return hit
 
     def best_peaks(self, peaks: RegionSet) -> NDArray[np.int64]:
@@ -46,19 +49,27 @@ def _mark(
     hit: NDArray[np.bool_],
 ) -> None:
     first = swept = 0
+    last = len(start) - 1
     for peak in range(len(peak_start)):
         # Skipping what earlier peaks covered keeps the sweep linear however the peaks nest.
         left, right = max(peak_start[peak], swept), peak_end[peak]
         if right <= left:
             continue
         swept = right
-        while first < len(start) and reach[first] <= left:
-            first += 1
-        region = first
-        while region < len(start) and start[region] < right:
-            if end[region] > left:
-                hit[number[region]] = True
-            region += 1
+        # Counting a stride at a time spares a wrongly guessed branch for each peak.
+        while first + _STRIDE <= last and reach[np.uint64(first + _STRIDE - 1)] <= left:
+            first += _STRIDE
+        if first + _STRIDE <= last:
+            passed = 0
+            for step in range(_STRIDE):
+                passed += reach[np.uint64(first + step)] <= left
+            first += passed
+        region = np.uint64(first)
+        while True:
+            hit[np.uint64(number[region])] |= (start[region] < right) & (end[region] > left)
+            region += np.uint64(1)
+            if region > last or start[region] >= right:
+                break
 
 
 @kernel
