@@ -1,14 +1,10 @@
 """Training region vectors with word2vec, each file being a document of the regions that it covers."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from gensim.models import Word2Vec
-from gensim.models.word2vec_inner import MAX_WORDS_IN_BATCH
 from numpy.typing import NDArray
 
 from peakmatch.models.region_set2vec import RegionSet2Vec
-from peakmatch.models.universe import Profile, Universe, count, unpack
+from peakmatch.models.universe import Universe, count, unpack
 from peakmatch.models.weights import RegionWeights
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.corpus import Corpus
@@ -16,6 +12,7 @@ from peakmatch.training.groundwork import Groundwork, in_all_assemblies
 from peakmatch.training.progress import Progress
 from peakmatch.training.region_svd import svd_vectors
 from peakmatch.training.settings import Word2VecSettings
+from peakmatch.training.word2vec import fit_word2vec
 
 
 def train_region_set2vec(
@@ -31,37 +28,17 @@ def train_region_set2vec(
     universe = tiles if settings.universe == "tiles" else union_universe(corpus, groundwork, rng)
     profiles = np.array([universe.profile(regions) for regions in corpus.each(progress, "Tokenising")])
     frequency = sum(unpack(profile, len(universe)).astype(np.int32) for profile in profiles)
-    model = Word2Vec(
-        vector_size=settings.dimensions,
-        window=settings.window,
-        alpha=settings.learning_rate,
-        min_count=0,
-        sorted_vocab=0,
-        workers=settings.workers,
-        seed=seed,
+    start = (
+        svd_vectors(profiles, len(universe), settings.dimensions, rng) if settings.start_from_svd else None
     )
-    model.build_vocab_from_freq(dict(enumerate(np.maximum(frequency, 1).tolist())))
-    if settings.start_from_svd:
-        model.wv.vectors[:] = svd_vectors(profiles, len(universe), settings.dimensions, rng)
-    budget = settings.tokens_per_shuffle // len(corpus) if settings.tokens_per_shuffle else len(universe)
-    words = settings.shuffles * int(count(profiles).clip(max=budget).sum())
-    order = np.concatenate([rng.permutation(len(corpus)) for _ in range(settings.shuffles)]).tolist()
-    documents = (profiles[row] for row in progress(order, "Training region-set2vec"))
-    model.train(_Sentences(documents, budget, rng), total_words=max(1, words), epochs=1)
-    return RegionSet2Vec(universe, RegionWeights.quantise(model.wv.vectors, steps_per_deviation=2))
 
+    def document(row: int) -> NDArray[np.int64]:
+        return np.flatnonzero(unpack(profiles[row]))
 
-class _Sentences:
-    """Each document shuffled, then cut up: gensim silently ignores all past a sentence's first 10,000."""
-
-    def __init__(self, documents: Iterator[Profile], budget: int, rng: np.random.Generator) -> None:
-        self._documents, self._budget, self._rng = documents, budget, rng
-
-    def __iter__(self) -> Iterator[list[int]]:
-        for profile in self._documents:
-            tokens = self._rng.permutation(np.flatnonzero(unpack(profile)))[: self._budget].tolist()
-            for first in range(0, len(tokens), MAX_WORDS_IN_BATCH):
-                yield tokens[first : first + MAX_WORDS_IN_BATCH]
+    vectors = fit_word2vec(
+        document, count(profiles), np.asarray(frequency), start, settings, rng, seed, progress
+    )
+    return RegionSet2Vec(universe, RegionWeights.quantise(vectors, steps_per_deviation=2))
 
 
 def union_universe(corpus: Corpus, groundwork: Groundwork, rng: np.random.Generator) -> Universe:

@@ -1,7 +1,56 @@
 """Single-cell matrices."""
 
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from peakmatch_client.cell_files import Matrix, Part, as_one_file
+from peakmatch_client.cell_results import CellsResult
+from peakmatch_client.connection import segment
+from peakmatch_client.peaks import name_of
+from peakmatch_client.records import Job
 from peakmatch_client.routes.jobs import Jobs
+
+_PATIENCE = 3600.0
+
+
+class CellOptions(TypedDict, total=False):
+    name: str | None
+    genome: str | None
+    layer: str | None
+    """The layer of an .h5ad that holds the counts; by default X."""
+    clusters: str | None
+    """The column of the cells' annotations that holds their clusters. Left out, they are found."""
+    resolution: float | None
+    umap: bool | None
+    k: int | None
+    where: str | Sequence[str] | Mapping[str, str] | None
+    seed: int | None
+
+
+def _path(id: str) -> str:
+    return f"/v1/cells/{segment(id)}"
 
 
 class Cells(Jobs):
-    pass
+    def embed_cells(
+        self, cells: Matrix, *, wait: bool = True, timeout: float = _PATIENCE, **options: Unpack[CellOptions]
+    ) -> Job:
+        """Embed an AnnData, an .h5ad, a 10x .h5, an .mtx or its folder. The job's id names the results."""
+        name = name_of(cells) if isinstance(cells, str | os.PathLike) else None
+        named = {**options, "name": options.get("name") or name}
+        job = self._post_peaks(Job, "/v1/cells", as_one_file(cells), named, repeatable=False)
+        return self.wait(job.id, timeout=timeout) if wait else job
+
+    def get_cells(self, id: str) -> CellsResult:
+        """The clusters, each with its nearest references."""
+        return self._call(CellsResult, "GET", _path(id))
+
+    def save_cells(self, id: str, to: str | os.PathLike[str], *, part: Part = "h5ad") -> Path:
+        """Save the .h5ad with the vectors in `obsm`, the HTML report, or the UMAP as a PNG."""
+        return self._save(f"{_path(id)}/file", {"part": part}, to)
+
+    def delete_cells(self, id: str) -> None:
+        """Remove the matrix, the results and the job from the server."""
+        self._send("DELETE", _path(id))

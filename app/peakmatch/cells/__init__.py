@@ -1,0 +1,15 @@
+"""Single-cell ATAC-seq: from a sparse matrix to vectors, clusters and their nearest references."""
+
+from importlib.util import find_spec
+
+from peakmatch.errors import PeakmatchError
+
+
+def require_extra() -> None:
+    """Call it before importing any module of this package but `results`."""
+    for module in ("anndata", "gensim", "igraph", "umap"):
+        if find_spec(module) is None:
+            raise PeakmatchError(
+                "missing_extra",
+                f'Single cells need {module}. Run `pip install ".[cells]"` in the checkout.',
+            )

@@ -1,0 +1,71 @@
+"""The answer for a matrix of single cells."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from peakmatch_client.frames import Record, Tabular
+from peakmatch_client.report import Cell, Column, Report, Section
+from peakmatch_client.results import Neighbor
+
+_CONTRAST = "By contrast: nearest to what sets the cluster apart from the other cells."
+
+
+class CellCluster(Record):
+    name: str
+    cells: int
+    pooled_peaks: int
+    neighbors: list[Neighbor]
+    """The references nearest to the pooled peaks."""
+    contrast: list[Neighbor]
+    """Those nearest to what sets the pooled peaks apart from all the matrix's peaks."""
+
+
+class CellsResult(Record, Tabular):
+    """As a DataFrame: one row for each cluster and each reference of its two rankings."""
+
+    file: str
+    bundle: str
+    method: Literal["embed", "train"]
+    genome: str | None
+    cells: int
+    peaks: int
+    dimensions: int
+    has_umap: bool
+    warnings: list[str]
+    clusters: list[CellCluster]
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for cluster in self.clusters:
+            own = {"cluster": cluster.name, "cells": cluster.cells, "pooled_peaks": cluster.pooled_peaks}
+            rankings = {"neighbors": cluster.neighbors, "contrast": cluster.contrast}
+            ranked = [
+                own | {"ranking": name} | one.row() for name, found in rankings.items() for one in found
+            ]
+            yield from ranked or [own]
+
+    def report(self) -> Report:
+        on = f" on {self.genome}" if self.genome else ""
+        lines = [Cell(f"{self.cells:,} cells by {self.peaks:,} peaks{on}; {self.dimensions} dimensions")]
+        columns = [
+            Column("Cluster"),
+            Column("Cells", numeric=True),
+            Column("Pooled peaks", numeric=True, optional=True),
+            Column("Nearest reference"),
+            Column("Score", numeric=True),
+            Column("Nearest by contrast"),
+            Column("Score", numeric=True),
+        ]
+        table = Section(columns, [_row(cluster) for cluster in self.clusters], [Cell(_CONTRAST, "quiet")])
+        return Report(self.file, lines + [Cell(warning, "warning") for warning in self.warnings], [table])
+
+    def _repr_html_(self) -> str:
+        return self.report().html()
+
+
+def _row(cluster: CellCluster) -> list[Cell]:
+    sizes = [Cell(f"{cluster.cells:,}"), Cell(f"{cluster.pooled_peaks:,}")]
+    return [Cell(cluster.name, "strong"), *sizes, *_best(cluster.neighbors), *_best(cluster.contrast)]
+
+
+def _best(ranked: list[Neighbor]) -> list[Cell]:
+    return [Cell(ranked[0].name), Cell(f"{ranked[0].score:.3f}")] if ranked else [Cell(""), Cell("")]
