@@ -71,6 +71,9 @@ FORMS = {
     "zip": lambda cells, to: to / shutil.make_archive(to / "x", "zip", to, cells.folder(to / "inner").name),
     "multiome": multiome,
     "among samples": among_samples,
+    "barcodes last": lambda cells, to: cells.folder(
+        to, barcodes=lines(["Kind,Barcode,", *map("{},{},".format, cells.kinds, cells.barcodes)])
+    ),
     "R": from_r,
     "Windows": from_windows,
 }

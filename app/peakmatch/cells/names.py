@@ -18,8 +18,8 @@ Locus = tuple[str, int, int]
 _NUMBER = r"\d{1,11}(?:\.0)?|\d(?:\.\d+)?[eE]\+?0?\d"  # R writes 100000 as 1e+05
 _LOCUS = re.compile(rf"([\w.]+?)[\s:_-]+({_NUMBER})[\s:_-]+({_NUMBER})(?:\s.*)?", re.ASCII)
 _NOT_PEAKS = {"Gene Expression", "Antibody Capture", "CRISPR Guide Capture", "Multiplexing Capture"}
-_BARCODE_HEADING = re.compile(
-    r"|x|0|v1|index|id|name|obs_names|.*barcodes?|(?:cell|sample)s?[\W_]?(?:ids?|names?)?", re.IGNORECASE
+_BARCODES = re.compile(
+    r"x|0|v1|index|id|name|obs_names|.*barcodes?|(?:cell|sample)s?[\W_]?(?:ids?|names?)?", re.IGNORECASE
 )
 
 
@@ -78,19 +78,30 @@ def _row_locus(row: list[str]) -> Locus | None:
 
 
 def barcode_table(rows: Sequence[list[str]]) -> Any:
-    """A DataFrame indexed by the first column. Further columns annotate the cells."""
+    """A DataFrame indexed by the barcodes. Further columns annotate the cells."""
     width = max(map(len, rows), default=1)
-    header = [f"column{number}" for number in range(1, width + 1)]
+    header = [""] * width
     if len(rows) > 1 and len(rows[0]) == len(rows[1]) - 1:  # R gives the row names no heading
         header[1 : len(rows[1])], rows = rows[0], rows[1:]
-    elif rows and _BARCODE_HEADING.fullmatch(rows[0][0]):
+    elif rows and (not rows[0][0] or _BARCODES.fullmatch(rows[0][0]) or any(map(_names_barcodes, rows[0]))):
         header[: len(rows[0])], rows = rows[0], rows[1:]
-    header = [name.replace("/", "_") or f"column{at + 1}" for at, name in enumerate(header)]  # for HDF5
+    at = _barcode_column(header, rows)
+    header = [
+        name.replace("/", "_") or f"column{number}" for number, name in enumerate(header, 1)
+    ]  # for HDF5
     if len(set(header)) < width:
         raise bad_matrix("Two columns of the list of barcodes have the same name")
     table = pd.DataFrame(rows, columns=header, dtype=object)
-    if width > 1 and all(row[0].isdecimal() for row in rows) and _BARCODE_HEADING.fullmatch(header[1]):
-        table = table.iloc[:, 1:]  # row numbers
-    barcodes = pd.Index(table.iloc[:, 0].tolist(), dtype=object)
-    annotations = table.iloc[:, 1:].set_axis(barcodes)
-    return annotations.mask(annotations.isin(["", "NA"]))
+    table = table.set_axis(pd.Index(table.pop(header[at]).tolist(), dtype=object))
+    return table.mask(table.isin(["", "NA"])).dropna(axis="columns", how="all")
+
+
+def _names_barcodes(heading: str) -> bool:
+    return "barcode" in heading.lower()
+
+
+def _barcode_column(header: list[str], rows: Sequence[list[str]]) -> int:
+    """The first, unless it holds row numbers, or its heading says that it is something else."""
+    if all(row[0].isdecimal() for row in rows) and len(header) > 1 and _BARCODES.fullmatch(header[1]):
+        return 1
+    return next((at for at, name in enumerate(header) if header[0] and _names_barcodes(name)), 0)
