@@ -20,9 +20,9 @@ from sklearn.neighbors import NearestNeighbors
 from peakmatch.cells.matrix import CellMatrix, Limits
 from peakmatch.cells.placed import PlacedCells
 from peakmatch.cells.reading import Source, read_cells
+from peakmatch.cells.training import train_on_cells
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
-from peakmatch.training.cell_vectors import train_on_cells
-from peakmatch.training.progress import silently
+from peakmatch.progress import silently
 
 VOTERS = (1, 5, 15)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
-from peakmatch.sheets import SheetRow, read_sheet
+from peakmatch.sheets.reading import SheetRow, read_sheet
 
 
 @dataclass

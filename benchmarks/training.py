@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from benchmarks.inputs import Inputs
 from benchmarks.timing import PEAKMATCH, heading, row, seconds_of, times, whole_process
+from peakmatch.progress import silently
 from peakmatch.training.groundwork import GenomeFiles
 from peakmatch.training.pipeline import read_corpus
-from peakmatch.training.progress import silently
 from peakmatch.training.region_set2vec import train_region_set2vec
 from peakmatch.training.settings import PAPER_WORD2VEC
 

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from peakmatch.errors import InputError
-from peakmatch.sheets import SheetRow, parse_sheet, read_sheet, read_table
+from peakmatch.sheets.reading import SheetRow, parse_sheet, read_sheet, read_table
 
 HEADER = ["file", "genome", "biosample", "dose"]
 BODY = [["a.bed", "hg19", "K562", "1.5"], ["sub/b, é.bed", "", "HeLa-S3", "15"]]

@@ -62,7 +62,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def host(monkeypatch):
-    monkeypatch.setattr("peakmatch.downloads.PAUSES", (0, 0))
+    monkeypatch.setattr("peakmatch.sheets.downloads.PAUSES", (0, 0))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with Host() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

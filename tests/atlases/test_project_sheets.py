@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from peakmatch.sheets import read_sheet
+from peakmatch.sheets.reading import read_sheet
 
 PEAKS = b"chr1\t100\t200\nchr2\t300\t400\n"
 FOLDER = "/peaks/consolidated/narrowPeak/"

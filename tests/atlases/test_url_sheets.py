@@ -1,8 +1,8 @@
 import pytest
 
-from peakmatch.downloads import MAX_FAILURES_IN_A_ROW, fetch
 from peakmatch.errors import InputError, LimitError
-from peakmatch.sheets import parse_sheet, read_sheet
+from peakmatch.sheets.downloads import MAX_FAILURES_IN_A_ROW, fetch
+from peakmatch.sheets.reading import parse_sheet, read_sheet
 
 BODY = b"".join(b"chr1\t%d\t%d\n" % (start, start + 50) for start in range(0, 100_000, 100))
 

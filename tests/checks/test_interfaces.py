@@ -8,7 +8,7 @@ import pytest
 from peakmatch.examples import example_peaks
 from peakmatch.models.universe import unpack
 from peakmatch.regions.region_set import RegionSet
-from peakmatch.sheets import read_sheet
+from peakmatch.sheets.reading import read_sheet
 from peakmatch_client import Client, NotFoundError
 
 VERDICTS = ["agrees", "conflicts", "agrees", "conflicts", "agrees", "unsure", "unsure", "unsure"]

@@ -5,9 +5,9 @@ from sklearn.kernel_ridge import KernelRidge
 from peakmatch.analysis.checks import pairs, sketches
 from peakmatch.analysis.checks.leaving_out import LeavingOut
 from peakmatch.errors import PeakmatchError
+from peakmatch.fitting.heads import _EXPERTS
 from peakmatch.models.universe import unpack
 from peakmatch.service.checks import CheckOptions, check_file
-from peakmatch.training.heads import _EXPERTS
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from peakmatch.cli.main import app
 from peakmatch.errors import InputError
 from peakmatch.models.bundle import Bundle
-from peakmatch.training.progress import silently
+from peakmatch.progress import silently
 from peakmatch.training.re_vae import train_re_vae
 from peakmatch.training.settings import PRESETS
 from peakmatch.training.sweep import parse_grid

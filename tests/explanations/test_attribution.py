@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from peakmatch.analysis import attribution
+from peakmatch.analysis.explanations import attribution
 from peakmatch.analysis.fingerprint import fingerprint, reference_fingerprint
 from peakmatch.errors import InputError, NotFoundError
 from peakmatch.models.catalogue import Catalogue

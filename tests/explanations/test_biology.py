@@ -11,8 +11,8 @@ import pytest
 from scipy import stats
 from scipy.cluster import hierarchy
 
-from peakmatch.analysis.dimensions import Contrast
-from peakmatch.analysis.gene_sets import read_gene_sets, shipped_gene_sets
+from peakmatch.analysis.biology.dimensions import Contrast
+from peakmatch.analysis.biology.gene_sets import read_gene_sets, shipped_gene_sets
 from peakmatch.errors import InputError, LimitError
 from peakmatch.service.biology import BiologyOptions, HeatMapRequest, draw_heat_map, label_biology
 from peakmatch.service.options import EmbedOptions
@@ -71,7 +71,7 @@ def test_the_regions_are_the_top_of_the_decoder_and_are_active_in_the_label(ship
 def test_whitening_keeps_the_decoder_in_step_with_the_dimensions():
     from peakmatch.models.re_vae import FeatureScaling
     from peakmatch.models.universe import Universe
-    from peakmatch.training.progress import silently
+    from peakmatch.progress import silently
     from peakmatch.training.re_vae import train_re_vae
     from peakmatch.training.settings import VaeSettings
     from peakmatch.training.vae_features import Features

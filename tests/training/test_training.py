@@ -12,9 +12,9 @@ from peakmatch.errors import InputError
 from peakmatch.examples import example_peaks
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.universe import count
+from peakmatch.progress import silently
 from peakmatch.training.groundwork import GenomeFiles
 from peakmatch.training.pipeline import read_corpus, train
-from peakmatch.training.progress import silently
 from peakmatch.training.region_set2vec import train_region_set2vec
 from peakmatch.training.settings import Word2VecSettings, preset
 from tests.tiny_bundle import tiny_settings, write_tiny_sheet

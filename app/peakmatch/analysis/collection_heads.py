@@ -11,14 +11,14 @@ from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.analysis.predictions import predict_with_heads
 from peakmatch.analysis.results import Prediction
 from peakmatch.errors import InputError
+from peakmatch.fitting.groups import class_columns
+from peakmatch.fitting.heads import fit_heads
 from peakmatch.labels import label_key
 from peakmatch.models import storage
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.heads import Heads
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.models.universe import Profile
-from peakmatch.training.groups import class_columns
-from peakmatch.training.heads import fit_heads
 
 MAX_SETS = 20_000
 MAX_LABELS = 20

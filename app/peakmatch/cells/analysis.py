@@ -16,8 +16,8 @@ from peakmatch.cells.results import CellCluster, CellsResult
 from peakmatch.errors import InputError, LimitError
 from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import Bundle
+from peakmatch.progress import Progress, silently
 from peakmatch.regions.assembly import genome_name
-from peakmatch.training.progress import Progress, silently
 
 MAX_CLUSTERS = 200
 
@@ -111,7 +111,7 @@ def _vectors(
 ) -> tuple[NDArray[np.float32], NDArray[np.float32] | None]:
     if placed and plan.method == "embed":
         return placed.embed(bundle.model(DEFAULT_MODEL), progress), None
-    from peakmatch.training.cell_vectors import train_on_cells
+    from peakmatch.cells.training import train_on_cells
 
     return train_on_cells(matrix, seed=plan.seed, progress=progress)
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from peakmatch.cells.matrix import CellMatrix
 from peakmatch.models.bundle import Bundle, Model
+from peakmatch.progress import Progress
 from peakmatch.regions.inference import infer_assembly
 from peakmatch.regions.region_set import RegionSet
-from peakmatch.training.progress import Progress
 from peakmatch_client.parallel import in_order
 
 _TELLING_PEAKS = 50_000

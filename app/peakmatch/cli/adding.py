@@ -30,7 +30,7 @@ def files_or_sheet(arguments: Sequence[str]) -> list[batch.Source]:
     path = Path(arguments[0])
     if len(arguments) > 1 or arguments[0] == "-" or not path.is_file():
         return batch.sources(arguments)
-    from peakmatch.sheets import read_sheet
+    from peakmatch.sheets.reading import read_sheet
 
     try:
         rows = read_sheet(path, keep_going=True)

@@ -50,7 +50,7 @@ def check_sheet(
 ) -> CheckResult:
     with _checker(server) as checker:
         from peakmatch.analysis.checks.pairs import require_few_enough
-        from peakmatch.sheets import read_sheet
+        from peakmatch.sheets.reading import read_sheet
 
         rows = read_sheet(sheet)
         require_few_enough(len(rows))

@@ -21,7 +21,7 @@ from peakmatch.evaluation.representations import EMBEDDING, UNION, Vectors, cosi
 from peakmatch.models.heads import best_by_class
 from peakmatch.models.space import Space
 from peakmatch.models.universe import count
-from peakmatch.training.progress import silently
+from peakmatch.progress import silently
 from peakmatch.training.re_vae import train_re_vae
 from peakmatch.training.settings import PAPER_VAE
 from peakmatch.training.vae_features import fit_features

@@ -11,12 +11,12 @@ from peakmatch.errors import InputError
 from peakmatch.evaluation.alterations import ALTERATIONS, scattered, thinned, with_artefacts
 from peakmatch.evaluation.fold import SHIPPED, WHOLE, Fold, Record
 from peakmatch.evaluation.plan import balanced_batches
+from peakmatch.fitting.heads import fit_heads
 from peakmatch.labels import LabelFilter, label_key
+from peakmatch.progress import silently
 from peakmatch.regions.inference import infer_assembly
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.atlas import build_atlas
-from peakmatch.training.heads import fit_heads
-from peakmatch.training.progress import silently
 
 BY_PCC = "RE-VAE, best PCC"
 NEIGHBORS = 10

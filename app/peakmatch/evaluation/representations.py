@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from peakmatch.evaluation.fold import Fold
 from peakmatch.evaluation.tfidf import tfidf_regions
 from peakmatch.models.universe import Universe, count
+from peakmatch.progress import silently
 from peakmatch.regions.assembly import Assembly
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.corpus import Corpus
-from peakmatch.training.progress import silently
 from peakmatch.training.region_set2vec import train_region_set2vec, union_universe
 
 UNION, EMBEDDING, MIDDLE_TFIDF = "union", "region-set2vec", "tf-idf 500 kb"

@@ -18,10 +18,10 @@ from peakmatch.evaluation.fold import Fold, Study
 from peakmatch.evaluation.page import build_page
 from peakmatch.evaluation.plan import SplitOptions, make_plan
 from peakmatch.evaluation.summary import summarise
+from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
 from peakmatch.training.groundwork import GenomeFiles
 from peakmatch.training.pipeline import read_corpus
-from peakmatch.training.progress import Progress, silently
 from peakmatch.training.settings import TrainingSettings, Word2VecSettings
 
 FORMAT = 1

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from peakmatch.analysis.biology_results import HeatMap, LabelBiology, Sample
+from peakmatch.analysis.biology.results import HeatMap, LabelBiology, Sample
 from peakmatch.reports.report import COLOURS, Report
 
 _BARS = 15

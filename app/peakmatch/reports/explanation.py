@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from peakmatch.analysis.explanation_results import Explanation
+from peakmatch.analysis.explanations.results import Explanation
 from peakmatch.reports.report import COLOURS, Report
 
 _ROWS = 50

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from peakmatch.analysis.biology_results import Dimension, Enrichment, HeatMap, LabelBiology, Sample
-from peakmatch.analysis.dimensions import Contrast, Unit, genes_by_direction, top_regions
-from peakmatch.analysis.enrichment import MIN_GENES, enrichment
-from peakmatch.analysis.gene_sets import read_gene_sets, shipped_gene_sets
-from peakmatch.analysis.heatmap import heat_map
+from peakmatch.analysis.biology.dimensions import Contrast, Unit, genes_by_direction, top_regions
+from peakmatch.analysis.biology.enrichment import MIN_GENES, enrichment
+from peakmatch.analysis.biology.gene_sets import read_gene_sets, shipped_gene_sets
+from peakmatch.analysis.biology.heatmap import heat_map
+from peakmatch.analysis.biology.results import Dimension, Enrichment, HeatMap, LabelBiology, Sample
 from peakmatch.analysis.label_choice import choose_label
 from peakmatch.errors import InputError
 from peakmatch.labels import LabelFilter, label_key

@@ -14,6 +14,7 @@ from peakmatch.cells.results import CellsResult
 from peakmatch.errors import InputError, NotFoundError, PeakmatchError
 from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import Bundle
+from peakmatch.progress import Progress, silently
 from peakmatch.service import jobs
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
@@ -22,7 +23,6 @@ from peakmatch.service.options import Name, Options, Text, Word
 from peakmatch.service.queries import UNNAMED
 from peakmatch.service.records import JobRecord
 from peakmatch.store.tables import Job, new_id
-from peakmatch.training.progress import Progress, silently
 from peakmatch_client.cell_files import PARTS, Part
 
 if TYPE_CHECKING:

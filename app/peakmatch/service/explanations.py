@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import Field
 
-from peakmatch.analysis import attribution
-from peakmatch.analysis.explanation_results import Explained, Explanation
-from peakmatch.analysis.explanations import findings
+from peakmatch.analysis.explanations import attribution
+from peakmatch.analysis.explanations.answers import findings
+from peakmatch.analysis.explanations.results import Explained, Explanation
 from peakmatch.analysis.fingerprint import fingerprint_peaks, reference_fingerprint
 from peakmatch.analysis.label_choice import choose_label
 from peakmatch.analysis.predictions import predict_with_heads

@@ -12,9 +12,9 @@ from peakmatch.models.atlas import Atlas, Reference
 from peakmatch.models.bundle import Model
 from peakmatch.models.catalogue import Catalogue
 from peakmatch.models.universe import Profile, Universe
+from peakmatch.progress import Progress
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.corpus import Corpus, Sample
-from peakmatch.training.progress import Progress
 
 _YES = frozenset({"yes", "y", "true", "1"})
 

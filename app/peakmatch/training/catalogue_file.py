@@ -5,7 +5,7 @@ from pathlib import Path
 
 from peakmatch.errors import InputError
 from peakmatch.regions.reading import load_bytes
-from peakmatch.sheets import read_table
+from peakmatch.sheets.reading import read_table
 
 _GENE_COLUMNS = ("genes", "gene", "tss_genes", "fantom5_genes", "nearest_coding_gene")
 

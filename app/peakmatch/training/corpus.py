@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
+from peakmatch.progress import Progress
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.regions.inference import is_out_of_bounds
 from peakmatch.regions.placement import clean, place
 from peakmatch.regions.reading import load_bytes, read_peaks
 from peakmatch.regions.region_set import RegionSet
-from peakmatch.sheets import SheetRow
+from peakmatch.sheets.reading import SheetRow
 from peakmatch.training.groundwork import Groundwork
-from peakmatch.training.progress import Progress
 
 _PEAKS_IN_MEMORY = 60_000_000  # About 1.2 GB. Files past this are read again at each pass.
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from peakmatch.errors import InputError
+from peakmatch.fitting.heads import word_chromosomes
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, Genomes, Search
 from peakmatch.models.catalogue import FIGURES
@@ -14,15 +15,14 @@ from peakmatch.models.heads import Heads
 from peakmatch.models.region2vec import Region2Vec
 from peakmatch.models.space import Space
 from peakmatch.models.universe import Universe, pack
+from peakmatch.progress import Progress, silently
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.regions.inference import BIN, AssemblyMap, infer_assembly, is_out_of_bounds
-from peakmatch.sheets import read_sheet
+from peakmatch.sheets.reading import read_sheet
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.geniml_files import Exported, read_exported
 from peakmatch.training.groundwork import GenomeFiles, Groundwork, lay_groundwork
-from peakmatch.training.heads import word_chromosomes
 from peakmatch.training.pipeline import check_output, train_bundle
-from peakmatch.training.progress import Progress, silently
 from peakmatch.training.settings import TrainingSettings
 
 _SLOT = "region-set2vec"

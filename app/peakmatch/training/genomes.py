@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from peakmatch.models.bundle import Genomes
+from peakmatch.progress import Progress
 from peakmatch.regions.inference import BIN, GAP, AssemblyMap
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.groundwork import Groundwork
-from peakmatch.training.progress import Progress
 
 _NEIGHBOURHOOD = 128  # Bins; about 260 kb.
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from peakmatch.errors import InputError
+from peakmatch.fitting.groups import STANDARD_LABELS, class_columns
+from peakmatch.fitting.heads import fit_heads, word_chromosomes
 from peakmatch.models.bundle import MANIFEST, Bundle, Model
+from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
-from peakmatch.sheets import read_sheet
+from peakmatch.sheets.reading import read_sheet
 from peakmatch.training.atlas import build_atlas
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.genomes import survey
 from peakmatch.training.groundwork import GenomeFiles, Groundwork, lay_groundwork
-from peakmatch.training.groups import STANDARD_LABELS, class_columns
-from peakmatch.training.heads import fit_heads, word_chromosomes
-from peakmatch.training.progress import Progress, silently
 from peakmatch.training.re_vae import train_re_vae
 from peakmatch.training.region_set2vec import train_region_set2vec
 from peakmatch.training.search import fit_search

@@ -9,7 +9,7 @@ from torch import nn
 
 from peakmatch.models.re_vae import ReVae
 from peakmatch.models.weights import RegionWeights
-from peakmatch.training.progress import Progress
+from peakmatch.progress import Progress
 from peakmatch.training.settings import VaeSettings
 from peakmatch.training.vae_features import Features
 from peakmatch.training.whitening import whitening

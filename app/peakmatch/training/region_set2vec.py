@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from peakmatch.models.region_set2vec import RegionSet2Vec
 from peakmatch.models.universe import Universe, count, unpack
 from peakmatch.models.weights import RegionWeights
+from peakmatch.progress import Progress
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.groundwork import Groundwork, in_all_assemblies
-from peakmatch.training.progress import Progress
 from peakmatch.training.region_svd import svd_vectors
 from peakmatch.training.settings import Word2VecSettings
 from peakmatch.training.word2vec import fit_word2vec

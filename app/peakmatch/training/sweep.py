@@ -10,10 +10,10 @@ from typing import Any
 
 from peakmatch.errors import InputError
 from peakmatch.models.bundle import MANIFEST, Bundle
+from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
 from peakmatch.training.groundwork import GenomeFiles
 from peakmatch.training.pipeline import predicted_columns, read_corpus, train_bundle
-from peakmatch.training.progress import Progress, silently
 from peakmatch.training.re_vae import train_re_vae
 from peakmatch.training.settings import TrainingSettings, VaeSettings
 from peakmatch.training.vae_features import Features, fit_features

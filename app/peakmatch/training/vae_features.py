@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from peakmatch.errors import InputError
 from peakmatch.models.re_vae import FeatureScaling, feature_signal
 from peakmatch.models.universe import Universe
+from peakmatch.progress import Progress
 from peakmatch.training.corpus import Corpus
-from peakmatch.training.progress import Progress
 from peakmatch.training.settings import VaeSettings
 
 _MIDDLING = float(np.log2(3))  # The value of a peak of median rank.

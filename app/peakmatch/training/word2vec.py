@@ -7,7 +7,7 @@ from gensim.models import Word2Vec
 from gensim.models.word2vec_inner import MAX_WORDS_IN_BATCH
 from numpy.typing import NDArray
 
-from peakmatch.training.progress import Progress
+from peakmatch.progress import Progress
 from peakmatch.training.settings import Word2VecSettings
 
 

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmatch.fitting.groups import Classes, classes_of
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.heads import Head
-from peakmatch.training.groups import Classes, classes_of
 
 
 class LeavingOut:

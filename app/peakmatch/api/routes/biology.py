@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Query
 from fastapi.responses import HTMLResponse
 
-from peakmatch.analysis.biology_results import HeatMap, LabelBiology
+from peakmatch.analysis.biology.results import HeatMap, LabelBiology
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router, needs, takes_file
 from peakmatch.reports import biology as pages
 from peakmatch.service.biology import BiologyOptions, HeatMapRequest, draw_heat_map, label_biology

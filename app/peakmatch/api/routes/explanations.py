@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Query
 from fastapi.responses import HTMLResponse, PlainTextResponse
 
-from peakmatch.analysis.explanation_results import Explanation
+from peakmatch.analysis.explanations.results import Explanation
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router, takes_file
 from peakmatch.reports.explanation import explanation_page, explanation_track
 from peakmatch.service import explanations

@@ -46,7 +46,7 @@ def biology(
             label, gene_sets=sets, where=where, unit=unit, dimension=dimension, genome=genome
         )
     if report:
-        from peakmatch.analysis.biology_results import LabelBiology
+        from peakmatch.analysis.biology.results import LabelBiology
         from peakmatch.reports.biology import biology_page
 
         explaining.save(report, biology_page(LabelBiology(**found.model_dump())).encode())
@@ -93,7 +93,7 @@ def heatmap(
             raise typer.Exit(1)
         found = backend.heatmap([*embedded, *(stored or [])], k=k, where=where)
     if report:
-        from peakmatch.analysis.biology_results import HeatMap
+        from peakmatch.analysis.biology.results import HeatMap
         from peakmatch.reports.biology import heat_map_page
 
         explaining.save(report, heat_map_page(HeatMap(**found.model_dump())).encode())

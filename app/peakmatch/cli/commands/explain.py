@@ -76,7 +76,7 @@ def explain(
 
 def _write(found: "Explanation", track: Path | None, report: Path | None) -> None:
     if track or report:
-        from peakmatch.analysis.explanation_results import Explanation
+        from peakmatch.analysis.explanations.results import Explanation
         from peakmatch.reports.explanation import explanation_page, explanation_track
 
         result = Explanation(**found.model_dump())

@@ -13,7 +13,7 @@ from peakmatch.cli.saving import saving
 from peakmatch.errors import InputError
 
 if TYPE_CHECKING:
-    from peakmatch.projects.entries import Entry
+    from peakmatch.sheets.projects.entries import Entry
 
 app = typer.Typer()
 sheet = typer.Typer(no_args_is_help=True, help="Make a sample sheet of URLs from a public project's table.")
@@ -44,8 +44,8 @@ def roadmap(
     base_url: BaseUrl = None,
 ) -> None:
     """From EID_metadata.tab. By default RE-VAE's reference: the marks that ten or more epigenomes have."""
-    from peakmatch.projects import roadmap as project
-    from peakmatch.projects.entries import table_path
+    from peakmatch.sheets.projects import roadmap as project
+    from peakmatch.sheets.projects.entries import table_path
 
     def entries() -> list["Entry"]:
         base = (base_url or project.BASE_URL).rstrip("/")
@@ -65,9 +65,9 @@ def encode(
     fetch: Fetch = False,
 ) -> None:
     """From metadata.tsv: the best released peak file of each experiment."""
-    from peakmatch.projects.encode import entries
-    from peakmatch.projects.entries import table_path
     from peakmatch.regions.assembly import genome_name
+    from peakmatch.sheets.projects.encode import entries
+    from peakmatch.sheets.projects.entries import table_path
 
     _write(lambda: entries(table_path(table), genome_name(genome)), out, where, limit, fetch)
 
@@ -86,9 +86,9 @@ def chip_atlas(
     base_url: BaseUrl = None,
 ) -> None:
     """From experimentList.tab. By default the marks, cell lines and tissues of region-set2vec's paper."""
-    from peakmatch.projects import chip_atlas as project
-    from peakmatch.projects.entries import table_path
     from peakmatch.regions.assembly import genome_name
+    from peakmatch.sheets.projects import chip_atlas as project
+    from peakmatch.sheets.projects.entries import table_path
 
     def entries() -> list["Entry"]:
         base = (base_url or project.BASE_URL).rstrip("/")
@@ -108,7 +108,7 @@ def _write(
     fetch: bool,
 ) -> None:
     from peakmatch.cli.terminal import print_note
-    from peakmatch.projects.entries import choose, fetch_entries, sheet_text
+    from peakmatch.sheets.projects.entries import choose, fetch_entries, sheet_text
     from peakmatch_client.files import replacing
     from peakmatch_client.wording import counted
 

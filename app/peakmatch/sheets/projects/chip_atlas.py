@@ -9,8 +9,8 @@ from typing import Self
 
 from peakmatch.errors import InputError
 from peakmatch.labels import label_key
-from peakmatch.projects.entries import OPEN_CHROMATIN, Entry
 from peakmatch.regions.assembly import genome_name
+from peakmatch.sheets.projects.entries import OPEN_CHROMATIN, Entry
 
 BASE_URL = "https://chip-atlas.dbcls.jp/data"
 TABLE = "metadata/experimentList.tab"

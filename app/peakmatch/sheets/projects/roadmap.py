@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from peakmatch.downloads import read_page
 from peakmatch.errors import InputError
-from peakmatch.projects.entries import OPEN_CHROMATIN, Entry
 from peakmatch.regions.reading import load_bytes
-from peakmatch.sheets import Table, read_table
+from peakmatch.sheets.downloads import read_page
+from peakmatch.sheets.projects.entries import OPEN_CHROMATIN, Entry
+from peakmatch.sheets.reading import Table, read_table
 
 BASE_URL = "https://egg2.wustl.edu/roadmap/data/byFileType"
 TABLE = "metadata/EID_metadata.tab"

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.analysis.biology_results import HeatMap, Merge, Sample
+from peakmatch.analysis.biology.results import HeatMap, Merge, Sample
 from peakmatch.errors import InputError, LimitError
 from peakmatch.labels import LabelFilter, passes
 from peakmatch.models.bundle import Bundle

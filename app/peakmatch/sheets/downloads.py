@@ -15,7 +15,7 @@ from tqdm import tqdm
 from peakmatch.errors import InputError, LimitError, PeakmatchError
 from peakmatch.regions.reading import MAX_SENT_BYTES
 from peakmatch.settings import Settings
-from peakmatch.urls import without_secrets
+from peakmatch.sheets.urls import without_secrets
 from peakmatch_client.parallel import in_order
 
 CONNECTIONS = 4

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.analysis.biology_results import Enrichment
+from peakmatch.analysis.biology.results import Enrichment
 
 MIN_GENES = 20
 """deTS tests no shorter list. It counts them before matching them to the background."""

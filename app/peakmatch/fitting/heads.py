@@ -11,13 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmatch.fitting.calibration import Trials, calibrate
+from peakmatch.fitting.groups import Classes, Labels, classes_of
 from peakmatch.models.heads import Head, Heads, best_by_class, head_features
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.models.universe import Profile, Universe, count, pack, unpack
+from peakmatch.progress import Progress, silently
 from peakmatch.regions.assembly import Assembly
-from peakmatch.training.calibration import Trials, calibrate
-from peakmatch.training.groups import Classes, Labels, classes_of
-from peakmatch.training.progress import Progress, silently
 
 MAX_ANCHOR_FILES = 2000
 _EXPERTS = (((0.45, 0.35, 0.15, 0.05), 0.05), ((0.1, 0.4, 0.25, 0.25), 0.4), ((0.05, 0.15, 0.5, 0.3), 0.03))

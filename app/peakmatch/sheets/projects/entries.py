@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
 from pathlib import Path
 
-from peakmatch.downloads import fetch, fetch_all
 from peakmatch.errors import InputError
 from peakmatch.labels import LabelFilter, label_key, passes
 from peakmatch.regions.reading import load_bytes, read_peaks
-from peakmatch.urls import is_url
+from peakmatch.sheets.downloads import fetch, fetch_all
+from peakmatch.sheets.urls import is_url
 
 OPEN_CHROMATIN = "open chromatin"
 MAX_TABLE_DOWNLOAD = 4 << 30

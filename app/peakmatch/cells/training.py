@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, svds
 
 from peakmatch.cells.matrix import CellMatrix, as_levels, bad_matrix
-from peakmatch.training.progress import Progress
+from peakmatch.progress import Progress
 from peakmatch.training.settings import Word2VecSettings
 from peakmatch.training.word2vec import fit_word2vec
 

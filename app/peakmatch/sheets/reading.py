@@ -11,7 +11,7 @@ from peakmatch.errors import InputError
 from peakmatch.labels import label_key
 from peakmatch.regions.reading import load_bytes
 from peakmatch.regions.reading.tables import Table, TableRow, read_table
-from peakmatch.urls import is_url, without_secrets
+from peakmatch.sheets.urls import is_url, without_secrets
 
 __all__ = ["SheetRow", "Table", "TableRow", "parse_sheet", "read_sheet", "read_table"]
 
@@ -100,7 +100,7 @@ def _locate(file: str, folder: Path) -> Path:
 def _fetched(rows: list[SheetRow]) -> list[SheetRow]:
     if not (urls := [row.file for row in rows if is_url(row.file)]):
         return rows
-    from peakmatch.downloads import fetch_all
+    from peakmatch.sheets.downloads import fetch_all
 
     downloads = fetch_all(urls)
     return [

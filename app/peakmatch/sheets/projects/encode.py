@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from peakmatch.errors import InputError
-from peakmatch.projects.entries import OPEN_CHROMATIN, Entry
 from peakmatch.regions.assembly import genome_name
 from peakmatch.regions.reading import load_bytes
-from peakmatch.sheets import read_table
+from peakmatch.sheets.projects.entries import OPEN_CHROMATIN, Entry
+from peakmatch.sheets.reading import read_table
 
 Row = dict[str, str]
 

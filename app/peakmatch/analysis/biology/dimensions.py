@@ -8,14 +8,14 @@ from typing import Literal, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.analysis.biology_results import Dimension, WeightedRegion
+from peakmatch.analysis.biology.results import Dimension, WeightedRegion
 from peakmatch.errors import InputError
+from peakmatch.fitting.groups import classes_of
 from peakmatch.labels import LabelFilter, passes
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.re_vae import ReVae
 from peakmatch.regions.assembly import Assembly
-from peakmatch.training.groups import classes_of
 
 Unit = Literal["group", "file"]
 

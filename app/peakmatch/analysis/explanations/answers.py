@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.analysis.attribution import Attribution
-from peakmatch.analysis.explanation_results import DrivingGene, DrivingRegion, Outcome, Removal
+from peakmatch.analysis.explanations.attribution import Attribution
+from peakmatch.analysis.explanations.results import DrivingGene, DrivingRegion, Outcome, Removal
 from peakmatch.models.bundle import Bundle
 
 REMOVED_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2)

@@ -1,0 +1,1 @@
+"""The regions that drive a prediction or a neighbour."""
