@@ -1,6 +1,6 @@
 """The manual's `sh` and `python` examples run, page by page, and its links lead somewhere.
 
-A block marked `console` is only shown: it installs something, never ends, or needs the reader's own data.
+A `console` or `pycon` block is only shown: it installs something, never ends, or needs the reader's own data.
 """
 
 import os
