@@ -7,7 +7,7 @@ import numpy as np
 from isal import igzip
 
 from benchmarks.inputs import Inputs
-from benchmarks.timing import PEAKMATCH, heading, row, whole_process
+from benchmarks.timing import PEAKMATCH, heading, row, seconds_and_memory
 from tests.servers import environment
 
 PAPER_FILES = 12_731
@@ -28,7 +28,7 @@ def run(inputs: Inputs) -> None:
         commands[f"`train`, {files:,} files"] = ["train", sheet, "--out", inputs.scratch / "bundle"]
     heading("Command", "Seconds", "Peak memory")
     for name, words in commands.items():
-        seconds, memory = whole_process([PEAKMATCH, *words], env=env)
+        seconds, memory = seconds_and_memory([PEAKMATCH, *words], env=env)
         row(name, f"{seconds:.1f}", f"{memory:.1f} GB")
 
 

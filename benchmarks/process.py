@@ -17,7 +17,7 @@ def run(inputs: Inputs) -> None:
     whole_process([sys.executable, "-m", "venv", installed.parent])
     whole_process([installed / "pip", "install", Path(__file__).parents[1]])
     program = installed / "peakmatch"
-    first, _ = whole_process([program, "search", path], env=env)
+    first = whole_process([program, "search", path], env=env)
     seconds = medians(
         {
             "A geniml script that only embeds": lambda: whole_process(geniml),
@@ -32,8 +32,8 @@ def run(inputs: Inputs) -> None:
 
     predict = [program, "predict", "--json", *(one.path for one in inputs.rows)]
     core = {min(os.sched_getaffinity(0))}
-    one, _ = whole_process(predict, env=env, preexec_fn=lambda: os.sched_setaffinity(0, core))
-    every, _ = whole_process(predict, env=env)
+    one = whole_process(predict, env=env, preexec_fn=lambda: os.sched_setaffinity(0, core))
+    every = whole_process(predict, env=env)
     print()
     heading(f"`peakmatch predict`, {len(inputs.rows)} files", "Seconds", "Beside one core")
     row("One core", f"{one:.1f}", "")

@@ -1,15 +1,20 @@
 """Clocks, and rows of results."""
 
-import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 PEAKMATCH = str(Path(sys.executable).with_name("peakmatch"))
+_LAUNCHER = """
+import pathlib, resource, subprocess, sys
+subprocess.run(sys.argv[2:], check=True)
+pathlib.Path(sys.argv[1]).write_text(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+"""
 
 
 def seconds_of(run: Callable[[], object]) -> float:
@@ -29,16 +34,17 @@ def medians(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) -> 
     return {name: statistics.median(values) for name, values in times.items()}
 
 
-def whole_process(command: Sequence[object], **popen: Any) -> tuple[float, float]:
-    """The seconds that a command takes, and its peak memory in GB."""
-    began = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([str(word) for word in command], **quiet, **popen)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return time.perf_counter() - began, usage.ru_maxrss / 1e6
+def whole_process(command: Sequence[object], **popen: Any) -> float:
+    """The seconds that a command takes."""
+    words = [str(word) for word in command]
+    return seconds_of(lambda: subprocess.run(words, capture_output=True, check=True, **popen))
+
+
+def seconds_and_memory(command: Sequence[object], **popen: Any) -> tuple[float, float]:
+    """Peak memory in GB, too. A child's count starts at its parent's size, so a small process launches it."""
+    with tempfile.NamedTemporaryFile("r") as kilobytes:
+        seconds = whole_process([sys.executable, "-S", "-c", _LAUNCHER, kilobytes.name, *command], **popen)
+        return seconds, int(kilobytes.read()) * 1024 / 1e9
 
 
 def ms(seconds: float) -> str:

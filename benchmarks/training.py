@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from benchmarks.inputs import Inputs
-from benchmarks.timing import PEAKMATCH, heading, row, seconds_of, times, whole_process
+from benchmarks.timing import PEAKMATCH, heading, row, seconds_and_memory, seconds_of, times
 from peakmatch.progress import silently
 from peakmatch.training.groundwork import GenomeFiles
 from peakmatch.training.pipeline import read_corpus
@@ -12,7 +12,7 @@ from peakmatch.training.settings import PAPER_WORD2VEC
 
 
 def run(inputs: Inputs) -> None:
-    ours, memory = whole_process([PEAKMATCH, "train", inputs.sheet, "--out", inputs.scratch / "bundle"])
+    ours, memory = seconds_and_memory([PEAKMATCH, "train", inputs.sheet, "--out", inputs.scratch / "bundle"])
     corpus, groundwork = read_corpus(inputs.sheet, GenomeFiles())
     corpus = corpus.take([at for at, one in enumerate(corpus.samples) if one.assembly is groundwork.primary])
 

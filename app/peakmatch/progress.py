@@ -1,9 +1,14 @@
-"""How training reports its progress without knowing who is watching."""
+"""How long work reports its progress without knowing who is watching."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
+from peakmatch_client.parallel import cores, in_order
+
 T = TypeVar("T")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 4  # more would mostly wait for the GIL
 
 
 class Progress(Protocol):
@@ -14,3 +19,12 @@ class Progress(Protocol):
 
 def silently(steps: Sequence[T], description: str, /) -> Iterable[T]:
     return steps
+
+
+def in_parallel(
+    work: Callable[[T], Result], steps: Sequence[T], progress: Progress, description: str
+) -> Iterator[Result]:
+    """Each step's result, in order."""
+    threads = min(cores(), _MOST_THREADS, len(steps))
+    results = in_order(work, steps, threads) if threads > 1 else map(work, steps)
+    return (result for _, result in zip(progress(steps, description), results, strict=True))

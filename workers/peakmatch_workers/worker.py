@@ -1,7 +1,6 @@
 """A worker's main process: Celery's pool, and a watch on SQL for jobs that no message announced."""
 
 import logging
-import os
 from pathlib import Path
 
 from peakmatch.service.background import keep_house, repeating
@@ -9,6 +8,7 @@ from peakmatch.service.core import Service
 from peakmatch.service.jobs import due_jobs
 from peakmatch.service.logs import configure_logs
 from peakmatch.store.broker import call_workers
+from peakmatch_client.parallel import cores
 from peakmatch_workers.tasks import app
 
 log = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 def run_worker(concurrency: int | None, heartbeat: Path | None) -> None:
     configure_logs()
-    slots = concurrency or os.cpu_count() or 1
+    slots = concurrency or cores()
     with Service() as service:
 
         def watch() -> None:

@@ -1,6 +1,5 @@
 """A matrix's peaks on an assembly of a bundle, so that a cell or a cluster is a peak file."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,10 +8,9 @@ from numpy.typing import NDArray
 
 from peakmatch.cells.matrix import CellMatrix
 from peakmatch.models.bundle import Bundle, Model
-from peakmatch.progress import Progress
+from peakmatch.progress import Progress, in_parallel
 from peakmatch.regions.inference import infer_assembly
 from peakmatch.regions.region_set import RegionSet
-from peakmatch_client.parallel import in_order
 
 _TELLING_PEAKS = 50_000
 _CELLS_PER_STEP = 500
@@ -56,7 +54,5 @@ class PlacedCells:
                     vectors[cell] = model.embed(regions)
 
         steps = range(0, len(vectors), _CELLS_PER_STEP)
-        done = in_order(step, steps, min(os.cpu_count() or 1, 4))
-        for _ in zip(progress(steps, "Embedding cells"), done, strict=True):
-            pass
+        list(in_parallel(step, steps, progress, "Embedding cells"))
         return vectors

@@ -1,6 +1,5 @@
 """One command over many files: on all cores, in the order given, and past any file that is refused."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
@@ -15,7 +14,7 @@ import peakmatch_client
 from peakmatch.cli import terminal
 from peakmatch.errors import InputError
 from peakmatch_client.errors import concerns_one_file
-from peakmatch_client.parallel import in_order
+from peakmatch_client.parallel import cores, in_order
 from peakmatch_client.peaks import Peaks, as_name
 from peakmatch_client.records import Failure, Refusal
 from peakmatch_client.results import Answer
@@ -63,7 +62,7 @@ def outcomes(
                 raise
             return _refusal(file, error)
 
-    return in_order(attempt, files, threads or _cores())
+    return in_order(attempt, files, threads or cores())
 
 
 def report_each(
@@ -87,7 +86,3 @@ def report_each(
 
 def _refusal(file: Source, error: InputError | peakmatch_client.PeakmatchError) -> Refusal:
     return Refusal(file=file.name, error=Failure(code=error.code, message=error.message))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

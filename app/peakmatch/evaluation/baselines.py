@@ -71,7 +71,7 @@ def paper_re_vae(fold: Fold) -> None:
         return
     model, history = train_re_vae(features, PAPER_VAE, seed=study.settings.seed, progress=silently)
     fold.note("losses", preset="paper", **asdict(history))
-    latent = np.array([model.embed(regions) for regions in fold.corpus.each(silently, "")])
+    latent = np.array(list(fold.corpus.map(model.embed, silently, "")))
     points = Space.pearson(model.dimensions).project(latent)
     for task in fold.tasks:
         pcc = gram(points[fold.scored(task)], points[fold.examples(task)])

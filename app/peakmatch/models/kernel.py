@@ -17,6 +17,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from peakmatch.models.universe import Profile, count, unpack
+from peakmatch.progress import in_parallel, silently
 from peakmatch.regions.jit import kernel
 
 VIEWS = ("common", "rare", "domains", "arms")
@@ -35,7 +36,8 @@ class ProfileKernel:
 
     def similarities(self, profiles: Profile) -> NDArray[np.float32]:
         """Shape (views, profiles, anchors); each view is a correlation or a cosine."""
-        fine = np.array([self._fine(profile) for profile in profiles], dtype=np.float32).swapaxes(0, 1)
+        rows = in_parallel(self._fine, list(profiles), silently, "Comparing files")
+        fine = np.array(list(rows), dtype=np.float32).swapaxes(0, 1)
         counts = np.bitwise_count(profiles)
         return np.concatenate([fine, [density.similarities(counts) for density in self._densities]])
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 
@@ -23,22 +24,22 @@ def build_atlas(
     corpus: Corpus, universe: Universe, catalogue: Catalogue, models: dict[str, Model], progress: Progress
 ) -> tuple[Atlas, Profile]:
     """The atlas, and the profile of the strongest quarter of each file."""
-    references, profiles, strongest, figures = [], [], [], []
-    vectors: dict[str, list[np.ndarray]] = {name: [] for name in models}
+
+    def measure(regions: RegionSet) -> tuple[Any, ...]:
+        profiles = universe.profile(regions), universe.profile(regions.strongest(0.25))
+        vectors = (model.embed(regions) for model in models.values())
+        return regions.signal is not None, catalogue.figures(regions), *profiles, *vectors
+
+    columns = zip(*corpus.map(measure, progress, "Embedding the atlas"), strict=True)
+    has_signal, figures, profiles, strongest, *vectors = map(np.array, columns)
     taken: Counter[str] = Counter()
-    for sample in progress(corpus.samples, "Embedding the atlas"):
-        regions = sample.regions()
-        references.append(_reference(sample, regions, taken))
-        profiles.append(universe.profile(regions))
-        strongest.append(universe.profile(regions.strongest(0.25)))
-        figures.append(catalogue.figures(regions))
-        for name, model in models.items():
-            vectors[name].append(model.embed(regions))
-    stacked = {name: np.array(rows) for name, rows in vectors.items()}
-    return Atlas(references, stacked, np.array(profiles), np.array(figures)), np.array(strongest)
+    references = [
+        _reference(sample, bool(has_signal[row]), taken) for row, sample in enumerate(corpus.samples)
+    ]
+    return Atlas(references, dict(zip(models, vectors, strict=True)), profiles, figures), strongest
 
 
-def _reference(sample: Sample, regions: RegionSet, taken: Counter[str]) -> Reference:
+def _reference(sample: Sample, has_signal: bool, taken: Counter[str]) -> Reference:
     labels = dict(sample.labels)
     name = labels.pop("sample", None) or labels.pop("name", None) or sample.path.name
     accession = labels.pop("accession", None)
@@ -49,7 +50,7 @@ def _reference(sample: Sample, regions: RegionSet, taken: Counter[str]) -> Refer
     slug = re.sub(r"[^A-Za-z0-9_-]+", "-", name)
     taken[slug] += 1
     identifier = f"ref-{slug}" if taken[slug] == 1 else f"ref-{slug}.{taken[slug]}"
-    return Reference(identifier, name, labels, accession, regions.assembly.name, regions.signal is not None)
+    return Reference(identifier, name, labels, accession, sample.assembly.name, has_signal)
 
 
 @cache

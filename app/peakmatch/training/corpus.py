@@ -1,15 +1,15 @@
 """The labelled files that a bundle is trained on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
-from peakmatch.progress import Progress
+from peakmatch.progress import Progress, in_parallel
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.regions.inference import is_out_of_bounds
 from peakmatch.regions.placement import clean, place
@@ -17,6 +17,8 @@ from peakmatch.regions.reading import load_bytes, read_peaks
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.sheets.reading import SheetRow
 from peakmatch.training.groundwork import Groundwork
+
+T = TypeVar("T")
 
 _PEAKS_IN_MEMORY = 60_000_000  # About 1.2 GB. Files past this are read again at each pass.
 
@@ -43,14 +45,17 @@ class Corpus:
         cls, rows: Sequence[SheetRow], groundwork: Groundwork, *, genome: str | None, progress: Progress
     ) -> Self:
         """Read and check every file. `genome` stands in where a row names none."""
-        samples, room = [], _PEAKS_IN_MEMORY
-        for row in progress(rows, "Reading files"):
+
+        def read(row: SheetRow) -> RegionSet:
             try:
-                regions = _read(row.path, row.genome or genome, groundwork)
+                return _read(row.path, row.genome or genome, groundwork)
             except InputError as error:
                 raise InputError(
                     error.code, f"{row.shown} (line {row.line} of the sheet): {error}"
                 ) from error
+
+        samples, room = [], _PEAKS_IN_MEMORY
+        for row, regions in zip(rows, in_parallel(read, rows, progress, "Reading files"), strict=True):
             room -= len(regions)
             samples.append(Sample(row.path, row.labels, regions.assembly, regions if room > 0 else None))
         return cls(samples)
@@ -61,8 +66,8 @@ class Corpus:
     def take(self, rows: Sequence[int] | NDArray[np.int64]) -> Self:
         return type(self)([self.samples[row] for row in rows])
 
-    def each(self, progress: Progress, description: str) -> Iterator[RegionSet]:
-        return (sample.regions() for sample in progress(self.samples, description))
+    def map(self, work: Callable[[RegionSet], T], progress: Progress, description: str) -> Iterator[T]:
+        return in_parallel(lambda sample: work(sample.regions()), self.samples, progress, description)
 
     @property
     def labels(self) -> list[dict[str, str]]:

@@ -19,8 +19,8 @@ def survey(corpus: Corpus, groundwork: Groundwork, *, universe_size: int, progre
     if groundwork.maps and len(groundwork.tiles) <= universe_size:
         return Genomes(groundwork.maps, groundwork.tiles)
     files = np.zeros(len(groundwork.tiles), dtype=np.int32)
-    for regions in corpus.each(progress, "Choosing regions"):
-        files += groundwork.tiles.covered(regions)
+    for covered in corpus.map(groundwork.tiles.covered, progress, "Choosing regions"):
+        files += covered
     commonest = np.sort(np.argsort(-files, kind="stable")[:universe_size])
     universe = groundwork.tiles.take(commonest[files[commonest] > 0])
     return Genomes(groundwork.maps or _maps(corpus, groundwork, progress), universe)
@@ -29,7 +29,7 @@ def survey(corpus: Corpus, groundwork: Groundwork, *, universe_size: int, progre
 def _maps(corpus: Corpus, groundwork: Groundwork, progress: Progress) -> dict[str, AssemblyMap]:
     density = {name: np.zeros(one.span // BIN + 1) for name, one in groundwork.assemblies.items()}
     liftovers = [groundwork.liftover, groundwork.liftover.inverse()] if groundwork.liftover else []
-    for regions in corpus.each(progress, "Mapping assemblies"):
+    for regions in corpus.map(lambda regions: regions, progress, "Mapping assemblies"):
         middle = regions.middle
         weight = len(regions) ** -0.5
         density[regions.assembly.name][middle // BIN] += weight

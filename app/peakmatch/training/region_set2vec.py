@@ -26,7 +26,7 @@ def train_region_set2vec(
 ) -> RegionSet2Vec:
     rng = np.random.default_rng(seed)
     universe = tiles if settings.universe == "tiles" else union_universe(corpus, groundwork, rng)
-    profiles = np.array([universe.profile(regions) for regions in corpus.each(progress, "Tokenising")])
+    profiles = np.array(list(corpus.map(universe.profile, progress, "Tokenising")))
     frequency = sum(unpack(profile, len(universe)).astype(np.int32) for profile in profiles)
     start = (
         svd_vectors(profiles, len(universe), settings.dimensions, rng) if settings.start_from_svd else None

@@ -1,6 +1,7 @@
 """Choosing RE-VAE's features among the catalogue's elements, and fitting their scaling."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +31,8 @@ def fit_features(
     elements = _choose(corpus, catalogue, settings, progress)
     regions = catalogue.take(elements)
     values = np.zeros((len(corpus), len(elements)), dtype=np.float32)
-    for row, peaks in enumerate(corpus.each(progress, "Scaling features")):
-        active, signal = feature_signal(regions, peaks, ranked=settings.ranked_signal)
+    measure = partial(feature_signal, regions, ranked=settings.ranked_signal)
+    for row, (active, signal) in enumerate(corpus.map(measure, progress, "Scaling features")):
         values[row, active] = np.nan if signal is None else signal
     measured = (values > 0).sum(axis=0)
     typical = np.where(measured, np.nansum(values, axis=0) / measured.clip(1), _MIDDLING).astype(np.float32)
@@ -56,8 +57,9 @@ def _choose(
     ends = np.r_[targets[order][1:] != targets[order][:-1], True]
     files, squares, between, group_sum = (np.zeros(len(catalogue)) for _ in range(4))
     group_size = 0
-    for peaks, group_ends in zip(corpus.take(order).each(progress, "Choosing features"), ends, strict=True):
-        active, signal = feature_signal(catalogue, peaks, ranked=settings.ranked_signal)
+    measure = partial(feature_signal, catalogue, ranked=settings.ranked_signal)
+    signals = corpus.take(order).map(measure, progress, "Choosing features")
+    for (active, signal), group_ends in zip(signals, ends, strict=True):
         values = _MIDDLING if signal is None else signal if settings.ranked_signal else np.exp2(signal) - 1
         files[active] += 1
         squares[active] += np.square(values, dtype=np.float64)
