@@ -35,6 +35,7 @@ class CompileKernels(BuildHookInterface):
         copy = Path(self._scratch.name)
         shutil.copytree(Path(self.root, "app"), copy / "app", ignore=shutil.ignore_patterns("__pycache__"))
         plain = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+        shutil.copytree(Path(self.root, "sdk/peakmatch_client"), copy / "app/peakmatch_client")
         subprocess.run([sys.executable, "-c", MAIN_JOB], cwd=copy / "app", env=plain, check=True)
         for path in copy.rglob("*.nb[ci]"):
             build_data["force_include"][str(path)] = path.relative_to(copy / "app").as_posix()

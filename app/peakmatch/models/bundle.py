@@ -2,6 +2,10 @@
 
 import hashlib
 import json
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -68,7 +72,8 @@ class Bundle:
         self.path = path
         self.manifest = manifest
         self.version: str = manifest["version"]
-        self._models: dict[str, Model] = {}
+        self._parts: dict[str, Any] = {}
+        self._locks = {name: threading.Lock() for name in manifest["parts"]}
         self._points: dict[tuple[str, str], NDArray[np.float32]] = {}
 
     @classmethod
@@ -106,6 +111,20 @@ class Bundle:
         (path / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
         return cls(path, manifest)
 
+    @contextmanager
+    def reading_ahead(self) -> Iterator[None]:
+        """Read what a search needs on another core meanwhile. A damaged part fails where it is used."""
+        with ThreadPoolExecutor(1) as pool:
+            if "heads" not in self._parts:
+                pool.submit(lambda: (self.genomes, self.catalogue, self.models, self.atlas, self.heads))
+            yield
+
+    def _part(self, name: str, kind: type[T]) -> T:
+        with self._locks[name]:
+            if name not in self._parts:
+                self._parts[name] = self._read(name, kind)
+        return self._parts[name]
+
     def _read(self, name: str, kind: type[T]) -> T:
         file = _part_path(self.path, name)
         data = file.read_bytes() if file.is_file() else b""
@@ -119,9 +138,7 @@ class Bundle:
         kinds = self.manifest["models"]
         if name not in kinds:
             raise InputError("unknown_model", f"There is no model {name!r}. Choose {' or '.join(kinds)}.")
-        if name not in self._models:
-            self._models[name] = self._read(name, MODEL_KINDS[kinds[name]])
-        return self._models[name]
+        return self._part(name, MODEL_KINDS[kinds[name]])
 
     @property
     def models(self) -> dict[str, Model]:
@@ -129,7 +146,7 @@ class Bundle:
 
     @cached_property
     def genomes(self) -> Genomes:
-        return self._read("genomes", Genomes)
+        return self._part("genomes", Genomes)
 
     @property
     def assemblies(self) -> dict[str, Assembly]:
@@ -141,15 +158,15 @@ class Bundle:
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return self._read("catalogue", Catalogue)
+        return self._part("catalogue", Catalogue)
 
     @cached_property
     def atlas(self) -> Atlas:
-        return self._read("atlas", Atlas)
+        return self._part("atlas", Atlas)
 
     @cached_property
     def heads(self) -> Heads:
-        return self._read("heads", Heads)
+        return self._part("heads", Heads)
 
     @cached_property
     def kernel(self) -> ProfileKernel:
@@ -157,7 +174,7 @@ class Bundle:
 
     @cached_property
     def search(self) -> Search:
-        return self._read("search", Search)
+        return self._part("search", Search)
 
     def space(self, model: str, by: str) -> Space:
         return self.search.spaces[model][by]

@@ -46,9 +46,9 @@ def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 
 def _restore(kind: Any, value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    if value is None or kind is str:
+        return value
     origin = get_origin(kind)
-    if value is None:
-        return None
     if get_args(kind)[-1:] == (type(None),):
         return _restore(get_args(kind)[0], value, arrays)
     if origin is dict:

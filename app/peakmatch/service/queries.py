@@ -74,7 +74,8 @@ class Queries:
         return self.neighbors(self.read(data, options), options)
 
     def read(self, data: bytes, options: ReadOptions) -> Subject:
-        found = fingerprint(self.bundle, data, genome=options.genome, strict=options.strict)
+        with self.bundle.reading_ahead():
+            found = fingerprint(self.bundle, data, genome=options.genome, strict=options.strict)
         return Subject(options.name or UNNAMED, found)
 
     def predictions(self, subject: Subject, options: PredictionOptions) -> PredictResult:
