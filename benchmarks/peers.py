@@ -3,8 +3,10 @@
 As a program, this is the geniml script that only embeds: peers.py MODEL_FOLDER FILE...
 """
 
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,9 +55,20 @@ def igd(corpus: list[Path]) -> Callable[[Path], object]:
 
     def search(path: Path) -> object:
         query = [(region.chr, region.start, region.end) for region in RegionSet(str(path))]
-        return run_lola([query], query[:1], index)
+        with _stderr_discarded():  # LOLA warns, for each file, that the universe is too small
+            return run_lola([query], query[:1], index)
 
     return search
+
+
+@contextmanager
+def _stderr_discarded() -> Iterator[None]:
+    with open(os.dup(2)) as kept, open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), 2)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def run(inputs: Inputs) -> None:
                 "sdk": client.search,
                 "igd": igd,
             }
-            seconds = medians({name: partial(search, path) for name, search in ways.items()})
+            seconds = medians({name: partial(search, path) for name, search in ways.items()}, warm_up=True)
             row(path.name, *map(ms, seconds.values()), times(seconds["igd"] / seconds["http"]))
 
 

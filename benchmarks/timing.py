@@ -23,11 +23,18 @@ def seconds_of(run: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def medians(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
-    """The contenders take turns of 0.2 s or one call, so that a busy machine slows them all alike."""
+def medians(
+    contenders: Mapping[str, Callable[[], object]], rounds: int = 5, *, warm_up: bool = False
+) -> dict[str, float]:
+    """The contenders take turns of 0.2 s or one call, so that a busy machine slows them all alike.
+
+    `warm_up` opens each turn with an untimed call, lest one contender pay for the memory that another freed.
+    """
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, run in contenders.items():
+            if warm_up:
+                run()
             until = time.perf_counter() + 0.2
             while time.perf_counter() < until:
                 times[name].append(seconds_of(run))
