@@ -22,7 +22,9 @@ def test_reliability_agrees_with_scikit_learn(rng):
     probability = np.r_[rng.uniform(0.3, 1, 500), 0, 0.5, 1]
     right = rng.random(503) < probability**2
     stated, accuracy, sizes = metrics.reliability(probability, right)
-    np.testing.assert_allclose([accuracy, stated], calibration_curve(right, probability, n_bins=10))
+    np.testing.assert_allclose(
+        [accuracy, stated], calibration_curve(right, probability, n_bins=10, strategy="uniform")
+    )
     assert sizes.sum() == 503
 
 

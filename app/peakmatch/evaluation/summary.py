@@ -86,7 +86,7 @@ def scores_by_class(study: Study) -> Iterator[Record]:
     for task in study.plan.tasks:
         rows = methods_of(study, task)[SHIPPED]
         figures = precision_recall_fscore_support(
-            rows.truth, rows.chosen, labels=task.classes, zero_division=0
+            rows.truth, rows.chosen, labels=task.classes, average=None, zero_division=0
         )
         for name, precision, recall, f1 in zip(task.classes, *figures[:3], strict=True):
             own = rows[rows.truth == name]
