@@ -7,7 +7,17 @@ from pathlib import Path
 
 from benchmarks.inputs import Inputs
 
-PARTS = ("file_to_vector", "messy", "request", "process", "ingest", "million", "training", "growth")
+PARTS = (
+    "file_to_vector",
+    "messy",
+    "request",
+    "process",
+    "other_work",
+    "ingest",
+    "million",
+    "training",
+    "growth",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("sheet", type=Path, help="a sheet of some hundreds of labelled human peak files")
