@@ -1,4 +1,4 @@
-"""How long work reports its progress without knowing who is watching."""
+"""Work of many steps: reporting its progress without knowing who watches, and spreading it over cores."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
