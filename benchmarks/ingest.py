@@ -1,12 +1,12 @@
 """Ingest through HTTP, Celery and PostgreSQL, with both models"""
 
-import os
 from contextlib import ExitStack
 
 from benchmarks import peers
 from benchmarks.inputs import Inputs
 from benchmarks.timing import heading, row, seconds_of, times
 from peakmatch_client import Client
+from peakmatch_client.parallel import cores
 from tests.servers import Server, environment
 from tests.service.backends import Redis, Worker, running_postgres
 
@@ -19,7 +19,7 @@ def run(inputs: Inputs) -> None:
         postgres, redis = running.enter_context(running_postgres()), running.enter_context(Redis())
         env = environment(inputs.scratch / "home", database_url=postgres.new_database(), broker_url=redis.url)
         server = running.enter_context(Server(env))
-        running.enter_context(Worker(env, len(os.sched_getaffinity(0))))
+        running.enter_context(Worker(env, cores()))
         client = running.enter_context(Client(server.url))
         client.upload_many([one.path for one in inputs.rows[1:24:EVERY]], collection="warm", progress=False)
         ours = seconds_of(lambda: client.upload_many(files, collection="timed", progress=False))

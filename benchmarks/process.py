@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks import peers
 from benchmarks.inputs import Inputs
 from benchmarks.timing import heading, medians, row, times, whole_process
+from peakmatch_client.parallel import cores
 from tests.servers import environment
 
 
@@ -37,4 +38,4 @@ def run(inputs: Inputs) -> None:
     print()
     heading(f"`peakmatch predict`, {len(inputs.rows)} files", "Seconds", "Beside one core")
     row("One core", f"{one:.1f}", "")
-    row(f"{len(os.sched_getaffinity(0))} cores", f"{every:.1f}", times(one / every))
+    row(f"{cores()} cores", f"{every:.1f}", times(one / every))
