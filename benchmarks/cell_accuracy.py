@@ -17,10 +17,10 @@ from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.neighbors import NearestNeighbors
 
-from peakmatch.cells.matrix import CellMatrix, Limits
-from peakmatch.cells.placed import PlacedCells
-from peakmatch.cells.reading import Source, read_cells
-from peakmatch.cells.training import train_on_cells
+from peakmatch.features.cells.matrix import CellMatrix, Limits
+from peakmatch.features.cells.placed import PlacedCells
+from peakmatch.features.cells.reading import Source, read_cells
+from peakmatch.features.cells.training import train_on_cells
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 from peakmatch.progress import silently
 

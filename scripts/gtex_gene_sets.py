@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from peakmatch.analysis.biology.gene_sets import SHIPPED, GeneSets, read_table_of_genes
+from peakmatch.features.biology.gene_sets import SHIPPED, GeneSets, read_table_of_genes
 
 
 def main(table: str, out: str | None = None) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from peakmatch.analysis.biology.dimensions import Contrast, genes_by_direction
-from peakmatch.analysis.biology.enrichment import fisher
-from peakmatch.analysis.biology.gene_sets import GeneSets, read_gene_sets
+from peakmatch.features.biology.dimensions import Contrast, genes_by_direction
+from peakmatch.features.biology.enrichment import fisher
+from peakmatch.features.biology.gene_sets import GeneSets, read_gene_sets
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.bundle import Bundle
 from peakmatch.service.queries import local_queries

@@ -9,9 +9,9 @@ import pytest
 from fastapi.testclient import TestClient
 from sklearn.manifold import trustworthiness
 
-from peakmatch.analysis import maps
 from peakmatch.api.app import create_app
 from peakmatch.examples import example_peaks
+from peakmatch.features.maps import analysis as maps
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 from peakmatch.service import uploads
 from peakmatch.service.access import Caller, create_key

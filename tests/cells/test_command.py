@@ -100,7 +100,7 @@ def test_refusals(cells, cli, tmp_path, options, cause):
 
 
 def test_the_missing_extra_is_named(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("peakmatch.cells.find_spec", lambda name: None)
+    monkeypatch.setattr("peakmatch.features.cells.find_spec", lambda name: None)
     assert '".[cells]"' in cli("cells", tmp_path, "--out", tmp_path / "out").err
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from peakmatch.cells.matrix import Limits
-from peakmatch.cells.reading import Source, read_cells
 from peakmatch.errors import InputError, LimitError
+from peakmatch.features.cells.matrix import Limits
+from peakmatch.features.cells.reading import Source, read_cells
 from tests.cells.matrices import categories, lines
 
 
@@ -81,8 +81,8 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_is_the_same_matrix(cells, tmp_path, form, monkeypatch):
-    monkeypatch.setattr("peakmatch.cells.matrix_market._PIECE_BYTES", 100_000)
-    monkeypatch.setattr("peakmatch.cells.hdf5.BLOCK", 10_000)
+    monkeypatch.setattr("peakmatch.features.cells.matrix_market._PIECE_BYTES", 100_000)
+    monkeypatch.setattr("peakmatch.features.cells.hdf5.BLOCK", 10_000)
     matrix = read(FORMS[form](cells, tmp_path))
     peaks = matrix.peaks
     assert (matrix.counts.toarray() == cells.counts).all()

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
 
-from peakmatch.analysis.checks import pairs, sketches
-from peakmatch.analysis.checks.leaving_out import LeavingOut
 from peakmatch.errors import PeakmatchError
+from peakmatch.features.checks import pairs, sketches
+from peakmatch.features.checks.leaving_out import LeavingOut
+from peakmatch.features.checks.service import CheckOptions, check_file
 from peakmatch.fitting.heads import _EXPERTS
 from peakmatch.models.universe import unpack
-from peakmatch.service.checks import CheckOptions, check_file
 
 
 @pytest.fixture

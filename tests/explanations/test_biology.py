@@ -11,10 +11,10 @@ import pytest
 from scipy import stats
 from scipy.cluster import hierarchy
 
-from peakmatch.analysis.biology.dimensions import Contrast
-from peakmatch.analysis.biology.gene_sets import read_gene_sets, shipped_gene_sets
 from peakmatch.errors import InputError, LimitError
-from peakmatch.service.biology import BiologyOptions, HeatMapRequest, draw_heat_map, label_biology
+from peakmatch.features.biology.dimensions import Contrast
+from peakmatch.features.biology.gene_sets import read_gene_sets, shipped_gene_sets
+from peakmatch.features.biology.service import BiologyOptions, HeatMapRequest, draw_heat_map, label_biology
 from peakmatch.service.options import EmbedOptions
 
 BLOOD = BiologyOptions(label="tissue=blood")

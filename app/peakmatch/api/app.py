@@ -13,6 +13,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
+from peakmatch import features
 from peakmatch.api import problems, routes
 from peakmatch.api.gate import Gate, parse_rate
 from peakmatch.api.observing import Observer
@@ -24,7 +25,7 @@ from peakmatch.service.core import Service
 
 
 def create_app(service: Service) -> FastAPI:
-    """A module of `routes` is served if it defines `router`."""
+    """The `router` of every module of `routes`, and of every feature, is served."""
     rate = parse_rate(service.settings.rate_limit)
     offer_configured_bundle(service)
     service.bundle()
@@ -42,6 +43,8 @@ def create_app(service: Service) -> FastAPI:
     for found in pkgutil.iter_modules(routes.__path__):
         if router := getattr(importlib.import_module(f"{routes.__name__}.{found.name}"), "router", None):
             app.include_router(router)
+    for module in features.modules("routes"):
+        app.include_router(module.router)
     for kind in (PeakmatchError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, problems.handle)
     app.add_middleware(Gate, service=service, rate=rate)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from peakmatch import local
-from peakmatch.service import explanations
-from peakmatch.service.biology import BiologyOptions, HeatMapRequest, draw_heat_map, label_biology
+from peakmatch.features.biology.service import BiologyOptions, HeatMapRequest, draw_heat_map, label_biology
+from peakmatch.features.explanations import service as explanations
 from peakmatch.service.options import ReadOptions
 from peakmatch.service.queries import local_queries
 from peakmatch_client import EmbedResult

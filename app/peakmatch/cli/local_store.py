@@ -7,7 +7,8 @@ from typing import Any, Unpack
 
 from peakmatch import local
 from peakmatch.errors import InputError, NotFoundError
-from peakmatch.service import audits, bundles, collections, export, heads, jobs, options, region_sets, uploads
+from peakmatch.features.checks import audits
+from peakmatch.service import bundles, collections, export, heads, jobs, options, region_sets, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.settings import Settings

@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from peakmatch import features
 from peakmatch.cli import commands
 from peakmatch.errors import PeakmatchError
 
@@ -17,6 +18,8 @@ app = typer.Typer(
 )
 for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+for feature in features.modules("command"):
+    app.add_typer(feature.app)
 
 
 def main() -> None:

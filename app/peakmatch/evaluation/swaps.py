@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from peakmatch.analysis.checks import pairs, verdicts
-from peakmatch.analysis.checks.results import FileEvidence
-from peakmatch.analysis.checks.vocabulary import Vocabulary
 from peakmatch.evaluation.fold import Fold
+from peakmatch.features.checks import pairs, verdicts
+from peakmatch.features.checks.results import FileEvidence
+from peakmatch.features.checks.vocabulary import Vocabulary
 
 RUN_FILES = 12
 

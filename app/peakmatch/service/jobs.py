@@ -18,6 +18,7 @@ from typing import Any
 from sqlalchemy import Select, Update, or_, select, update
 
 import peakmatch.service
+from peakmatch import features
 from peakmatch.errors import NotFoundError, PeakmatchError
 from peakmatch.service import paging
 from peakmatch.service.access import Caller
@@ -231,4 +232,6 @@ def _record_failure(service: Service, job: Job, error: PeakmatchError) -> None:
 def _kinds() -> dict[str, Work]:
     for module in pkgutil.iter_modules(peakmatch.service.__path__):
         importlib.import_module(f"peakmatch.service.{module.name}")
+    features.modules("service")
+    features.modules("audits")
     return _KINDS

@@ -1,0 +1,110 @@
+"""`peakmatch biology` and `heatmap`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from peakmatch.cli import explaining, options
+
+if TYPE_CHECKING:
+    from peakmatch_client.biology import Finding
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=explaining.PANEL)
+def biology(
+    label: Annotated[str, typer.Argument(metavar="KEY=VALUE", help="A label of the atlas, as tissue=blood.")],
+    gene_sets: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The deTS table or a GMT file. By default, GTEx sets.")
+    ] = None,
+    where: options.Where = None,
+    unit: Annotated[
+        Literal["group", "file"], typer.Option(help="Average related references, or count each file.")
+    ] = "group",
+    dimension: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="By default, the most associated one.")
+    ] = None,
+    genome: Annotated[str | None, typer.Option(metavar="G", help="The assembly of the regions.")] = None,
+    report: explaining.Page = None,
+    json: options.Json = False,
+    server: options.Server = None,
+) -> None:
+    """Find RE-VAE's dimensions for a label, their genes, and the tissues that those are specific to."""
+    from peakmatch.errors import InputError
+    from peakmatch_client import PeakmatchError
+    from peakmatch_client.biology import gene_sets_content
+
+    explaining.check_outputs(report)
+    try:
+        sets = None if gene_sets is None else gene_sets_content(gene_sets)
+    except PeakmatchError as error:
+        raise InputError(error.code, error.message) from None
+    with explaining.answering(server) as backend:
+        found = backend.biology(
+            label, gene_sets=sets, where=where, unit=unit, dimension=dimension, genome=genome
+        )
+    if report:
+        from peakmatch.features.biology.report import biology_page
+        from peakmatch.features.biology.results import LabelBiology
+
+        explaining.save(report, biology_page(LabelBiology(**found.model_dump())).encode())
+    _show(found, json)
+
+
+@app.command(rich_help_panel=explaining.PANEL)
+def heatmap(
+    files: Annotated[list[str] | None, typer.Argument(metavar="FILE...", help="Peak files.")] = None,
+    stored: Annotated[
+        list[str] | None, typer.Option("--set", metavar="ID", help="A stored set or a reference. Repeatable.")
+    ] = None,
+    k: Annotated[int, typer.Option("-k", min=0, max=100, metavar="N", help="References for each query.")] = 5,
+    where: options.Where = None,
+    report: explaining.Page = None,
+    genome: options.Genome = None,
+    strict: options.Strict = False,
+    json: options.Json = False,
+    server: options.Server = None,
+    threads: options.Threads = None,
+) -> None:
+    """Cluster files with their closest references by Pearson correlation; --report draws it."""
+    from peakmatch.cli import batch, terminal
+    from peakmatch_client import Refusal
+    from peakmatch_client.biology import MAX_QUERIES
+
+    if not 1 <= len(files or []) + len(stored or []) <= MAX_QUERIES:
+        raise typer.BadParameter(f"Give 1 to {MAX_QUERIES} queries, as FILE or --set.")
+    explaining.check_outputs(report)
+    with explaining.answering(server) as backend:
+        reading = {"model": "re-vae", "genome": genome, "strict": strict}
+        sources = batch.sources(files or [])
+        answers = list(
+            batch.outcomes(sources, lambda one: backend.embed(one.peaks, name=one.name, **reading), threads)
+        )
+        refusals = [one for one in answers if isinstance(one, Refusal)]
+        for refusal in refusals:
+            (terminal.print_json if json else terminal.print_refusal)(refusal)
+        embedded = [one for one in answers if not isinstance(one, Refusal)]
+        for one in embedded:
+            for warning in one.input.warnings:
+                terminal.print_note(f"peakmatch: {one.file}: {warning}")
+        if not (embedded or stored):
+            raise typer.Exit(1)
+        found = backend.heatmap([*embedded, *(stored or [])], k=k, where=where)
+    if report:
+        from peakmatch.features.biology.report import heat_map_page
+        from peakmatch.features.biology.results import HeatMap
+
+        explaining.save(report, heat_map_page(HeatMap(**found.model_dump())).encode())
+    _show(found, json)
+    raise typer.Exit(1 if refusals else 0)
+
+
+def _show(found: "Finding", json: bool) -> None:
+    from peakmatch.cli import terminal
+
+    if json:
+        terminal.print_json(found)
+    else:
+        terminal.print_report(found.report())

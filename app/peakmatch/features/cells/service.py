@@ -1,0 +1,149 @@
+"""Single-cell matrices: analysed in a command's own process, or in a job that only its owner sees."""
+
+import tempfile
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+from sqlalchemy import delete
+
+from peakmatch.errors import InputError, NotFoundError, PeakmatchError
+from peakmatch.features.cells import require_extra
+from peakmatch.features.cells.results import CellsResult
+from peakmatch.labels import LabelFilter
+from peakmatch.models.bundle import Bundle
+from peakmatch.progress import Progress, silently
+from peakmatch.service import jobs
+from peakmatch.service.access import Caller
+from peakmatch.service.core import Service
+from peakmatch.service.errors import ConflictError
+from peakmatch.service.options import Name, Options, Text, Word
+from peakmatch.service.queries import UNNAMED
+from peakmatch.service.records import JobRecord
+from peakmatch.store.tables import Job, new_id
+from peakmatch_client.cell_files import PARTS, Part
+
+if TYPE_CHECKING:
+    from peakmatch.features.cells.matrix import Limits
+    from peakmatch.features.cells.reading import Source
+
+_KIND = "embed-cells"
+_INPUT = "input"
+_JOB_LIMITS = {"cells": 200_000, "features": 2_000_000, "entries": 100_000_000, "other_bytes": 256 << 20}
+# Two at once would double the memory, and numba's threads, which UMAP uses, take only one caller.
+_one_at_a_time = threading.Lock()
+
+
+class CellOptions(Options):
+    name: Name | None = Field(default=None, description="What to call the matrix.")
+    genome: Word | None = Field(default=None, description="The assembly. Left out, it is inferred.")
+    layer: Name | None = Field(default=None, description="The layer of an .h5ad that holds the counts.")
+    clusters: Name | None = Field(
+        default=None, description="The cells' column of clusters, if they have one."
+    )
+    resolution: float = Field(default=1, gt=0, le=100, description="Leiden's. More gives more clusters.")
+    umap: bool = True
+    k: int = Field(default=5, ge=1, le=100, description="How many references for each cluster.")
+    where: list[Text] = Field(default=[], max_length=100, description="`KEY=VALUE` or `KEY!=VALUE`.")
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+    @property
+    def filters(self) -> list[LabelFilter]:
+        return [LabelFilter.parse(text) for text in self.where]
+
+
+class CellFile(Options):
+    part: Part = "h5ad"
+
+
+def analyse_into(
+    folder: Path,
+    source: "Source",
+    bundle: Bundle,
+    options: CellOptions,
+    *,
+    method: Literal["embed", "train"],
+    limits: "Limits",
+    progress: Progress = silently,
+) -> CellsResult:
+    """Leave the `PARTS` in `folder`."""
+    from peakmatch.features.cells.analysis import Plan, analyse
+    from peakmatch.features.cells.output import write_outputs
+    from peakmatch.features.cells.reading import read_cells
+
+    chosen = options.model_dump(exclude={"name", "layer", "where"})
+    plan = Plan(name=options.name or UNNAMED, method=method, filters=options.filters, **chosen)
+    matrix = read_cells(replace(source, layer=options.layer), limits)
+    findings = analyse(matrix, bundle, plan, progress)
+    write_outputs(matrix, findings, folder)
+    return findings.result
+
+
+def submit_cells(service: Service, caller: Caller, data: bytes, options: CellOptions) -> JobRecord:
+    try:
+        require_extra()
+    except PeakmatchError as error:
+        raise ConflictError(error.code, error.message) from None
+    if not data:
+        raise InputError("empty_file", "The file is empty.")
+    _ = options.filters  # a malformed one is refused before anything is stored
+    folder = f"cells/{new_id()}"
+    service.files.put(f"{folder}/{_INPUT}", data)
+    return jobs.submit(service, caller, _KIND, {"folder": folder, "options": options.model_dump()})
+
+
+def get_cells(service: Service, caller: Caller, job_id: str) -> CellsResult:
+    return CellsResult.model_validate(_succeeded(service, caller, job_id).result)
+
+
+def cell_file(service: Service, caller: Caller, job_id: str, part: Part) -> bytes:
+    job = _succeeded(service, caller, job_id)
+    if part == "umap" and not job.params["options"]["umap"]:
+        raise NotFoundError("not_found", "These cells were sent with umap=false.")
+    return service.files.get(f"{job.params['folder']}/{PARTS[part]}")
+
+
+def delete_cells(service: Service, caller: Caller, job_id: str) -> None:
+    job = _ended(service, caller, job_id)
+    for name in (_INPUT, *PARTS.values()):
+        service.files.remove(f"{job.params['folder']}/{name}")
+    with service.database.write() as write:
+        write.execute(delete(Job).filter_by(id=job.id))
+
+
+def _ended(service: Service, caller: Caller, job_id: str) -> Job:
+    record = jobs.get_job(service, caller, job_id)
+    with service.database.read() as session:
+        job = session.get(Job, record.id)
+    if job is None or job.kind != _KIND:
+        raise NotFoundError("job_not_found", f"Job {job_id!r} is not about single cells.")
+    if job.status in jobs.UNFINISHED:
+        raise ConflictError("job_unfinished", f"The job is {job.status}. Wait for /v1/jobs/{job.id} to end.")
+    return job
+
+
+def _succeeded(service: Service, caller: Caller, job_id: str) -> Job:
+    job = _ended(service, caller, job_id)
+    if job.error:
+        raise ConflictError(job.error["code"], f"The job failed: {job.error['message']}")
+    return job
+
+
+@jobs.job_kind(_KIND)
+def _embed(service: Service, job: Job) -> jobs.Outcome:
+    require_extra()
+    from peakmatch.features.cells.matrix import Limits
+    from peakmatch.features.cells.reading import Source
+
+    stored, options = job.params["folder"], CellOptions(**job.params["options"])
+    with _one_at_a_time, tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        source = Source(folder / UNNAMED)
+        source.path.write_bytes(service.files.get(f"{stored}/{_INPUT}"))
+        bundle, limits = service.bundle(job.bundle), Limits(**_JOB_LIMITS)
+        result = analyse_into(folder, source, bundle, options, method="embed", limits=limits)
+        for name in (name for name in PARTS.values() if (folder / name).exists()):
+            service.files.put(f"{stored}/{name}", (folder / name).read_bytes())
+    return jobs.Outcome(result.model_dump(mode="json"))

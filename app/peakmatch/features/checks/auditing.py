@@ -1,0 +1,58 @@
+"""Checking a file that the atlas may have learned from, so that it cannot vouch for itself."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from peakmatch.analysis.fingerprint import Fingerprint
+from peakmatch.features.checks.leaving_out import LeavingOut
+from peakmatch.features.checks.results import FileEvidence
+from peakmatch.features.checks.sketches import correlations_with, sketch
+from peakmatch.features.checks.verdicts import check_file
+from peakmatch.features.checks.vocabulary import Vocabulary, meaning
+from peakmatch.labels import label_key
+from peakmatch.models.bundle import Bundle
+from peakmatch.models.universe import count
+
+SAME_FILE = 0.9
+
+
+class Auditor:
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle, self._vocabulary = bundle, Vocabulary(bundle.heads)
+        self._leaving_out = LeavingOut(bundle)
+        self._sketches = sketch(bundle.atlas.profiles)
+        self._sizes = count(self._sketches)
+        self._ties = [
+            self._ties_of(one.labels | {"accession": one.accession or ""}) for one in bundle.atlas.references
+        ]
+        self._tied = defaultdict(set)
+        for row, ties in enumerate(self._ties):
+            for tie in ties:
+                self._tied[tie].add(row)
+
+    def check(self, fingerprint: Fingerprint, name: str, labels: Mapping[str, str]) -> FileEvidence:
+        own = self._own_experiment(fingerprint, labels)
+        reduced = self._leaving_out.without(np.array(own, dtype=np.int64))
+        evidence = check_file(reduced, self._vocabulary, fingerprint, name, labels)
+        evidence.left_out = [self._bundle.atlas.references[row].id for row in own]
+        return evidence
+
+    def _own_experiment(self, fingerprint: Fingerprint, labels: Mapping[str, str]) -> list[int]:
+        """The references that are this file or tied to its labels, and those that are tied to them."""
+        likeness = correlations_with(sketch(fingerprint.profile), self._sketches, self._sizes)
+        rows = set(np.flatnonzero(likeness >= SAME_FILE).tolist()) | self._rows(self._ties_of(labels))
+        return sorted(rows | self._rows({tie for row in rows for tie in self._ties[row]}))
+
+    def _rows(self, ties: set[tuple[str, str]]) -> set[int]:
+        return {row for tie in ties for row in self._tied.get(tie, ())}
+
+    def _ties_of(self, labels: Mapping[str, str]) -> set[tuple[str, str]]:
+        """Files that share any of these count as one experiment."""
+        ties = {(label_key(key), label_key(label)) for key, label in labels.items()}
+        ties = {(key, label) for key, label in ties if label and key in ("experiment", "accession")}
+        stated = self._vocabulary.stated(labels)
+        if {"biosample", "target"} <= stated.keys():
+            ties.add((meaning(stated["biosample"]), meaning(stated["target"])))
+        return ties

@@ -1,0 +1,63 @@
+"""Checking a run's files against their labels. Nothing is stored: the caller keeps each file's evidence."""
+
+import io
+from functools import lru_cache
+from itertools import islice
+
+from pydantic import Field, ValidationError
+
+from peakmatch.analysis.fingerprint import fingerprint
+from peakmatch.errors import InputError
+from peakmatch.features.checks import pairs, verdicts
+from peakmatch.features.checks.results import CheckResult, FileEvidence
+from peakmatch.features.checks.vocabulary import Vocabulary
+from peakmatch.models.bundle import Bundle
+from peakmatch.service.options import ReadOptions, Text, UploadOptions
+from peakmatch.service.queries import UNNAMED
+
+_LONGEST_LINE = 1 << 17
+
+
+class CheckOptions(ReadOptions):
+    label: list[Text] = Field(default=[], description="`KEY=VALUE`: a cell of the file's row in the sheet.")
+
+
+def check_file(bundle: Bundle, data: bytes, options: CheckOptions) -> FileEvidence:
+    """A file that is refused is `unsure`, with the cause, so that it keeps its place in the run."""
+    name, labels = options.name or UNNAMED, UploadOptions(label=options.label).labels
+    try:
+        found = fingerprint(bundle, data, genome=options.genome, strict=options.strict)
+    except InputError as error:
+        return verdicts.unread(name, error.code, error.message)
+    return verdicts.check_file(bundle, _vocabulary(bundle), found, name, labels)
+
+
+def compare_files(data: bytes) -> CheckResult:
+    """`data` has a line of JSON for each file, as `check_file` answered."""
+    lines = list(islice(filter(bytes.strip, io.BytesIO(data)), pairs.MAX_FILES + 1))
+    pairs.require_few_enough(len(lines))
+    if not lines:
+        raise InputError("bad_evidence", "There is nothing to check. Send a line for each file.")
+    return pairs.compare([_evidence(line, number) for number, line in enumerate(lines, 1)])
+
+
+def read_result(data: bytes) -> CheckResult:
+    try:
+        result = CheckResult.model_validate_json(data)
+    except ValidationError:
+        raise InputError("bad_evidence", "Send the result of a check or an audit, unchanged.") from None
+    pairs.require_few_enough(len(result.files))
+    return result
+
+
+def _evidence(line: bytes, number: int) -> FileEvidence:
+    try:
+        return FileEvidence.model_validate_json(line[:_LONGEST_LINE])
+    except ValidationError:
+        message = f"Line {number} is not an answer of /v1/check/file. Send them unchanged, one a line."
+        raise InputError("bad_evidence", message) from None
+
+
+@lru_cache(maxsize=1)
+def _vocabulary(bundle: Bundle) -> Vocabulary:
+    return Vocabulary(bundle.heads)

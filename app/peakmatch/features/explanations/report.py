@@ -1,0 +1,122 @@
+"""An explanation as a genome-browser track, and as a page."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from peakmatch.features.explanations.results import Explanation
+from peakmatch.reports.report import COLOURS, Report
+
+_ROWS = 50
+_GENES = 15
+
+
+def explanation_track(found: Explanation) -> bytes:
+    """BED5 in genome order. A region is named for its genes, and the strongest scores 1,000."""
+    about = _word(_subject(found))
+    lines = [
+        f'track name="Why {about}" description="Regions of {_word(found.file)} that drive {about}" '
+        f"db={_word(found.input.genome)} useScore=1"
+    ]
+    for one in sorted(found.regions, key=lambda one: (one.chrom, one.start)):
+        name = _word(",".join(one.genes[:3])).replace(" ", "_") or "."
+        score = round(1000 * one.effect / found.regions[0].effect)
+        lines.append(f"{one.chrom}\t{one.start}\t{one.end}\t{name}\t{score}")
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def explanation_page(found: Explanation) -> str:
+    read = f"{found.file}: {found.input.regions:,} peaks on {found.input.genome}. Bundle {found.bundle}."
+    page = Report(f"Why {_subject(found)}", read)
+    for warning in found.input.warnings:
+        page.warning(warning)
+    if not found.regions:
+        page.text("No region of this file raises the score.")
+        return page.html()
+    _removal_section(page, found)
+    _region_section(page, found)
+    return page.html()
+
+
+def _subject(found: Explanation) -> str:
+    what = found.explained
+    return f"{what.key} {what.value}" if what.key else f"{what.name} ({found.model})"
+
+
+def _word(text: str) -> str:
+    """A track has no escapes, and browsers put its text into HTML."""
+    return re.sub(r"[^\w .,:+()/-]", "_", text)
+
+
+def _removal_section(page: Report, found: Explanation) -> None:
+    listed = next(one for one in found.removals if one.regions == len(found.regions))
+    page.tiles(
+        [
+            ("Score", found.outcome.score, f"with all {found.covered:,} regions"),
+            ("Without the driving regions", listed.driving.score, f"the {listed.regions:,} strongest"),
+            ("Without random regions", listed.random.score, "as many, mean of three draws"),
+        ]
+    )
+    page.section("Removing regions")
+    measures = ["score"] if found.outcome.probability is None else ["score", "probability"]
+    caption = "The model, run afresh without some regions."
+    if len(measures) > 1:
+        caption += " A probability is shown while the class is among the ten likeliest."
+    with page.figure(caption, panels=len(measures), size=(4.6, 3.0)) as panels:
+        for axes, measure in zip(panels, measures, strict=True):
+            for side in ("driving", "random"):
+                outcomes = [found.outcome, *(getattr(one, side) for one in found.removals)]
+                values = np.array([getattr(one, measure) for one in outcomes], dtype=float)
+                axes.plot([0, *(one.regions for one in found.removals)], values, "o-", label=side, ms=4)
+            axes.set(title=measure.capitalize(), xlabel="Regions removed")
+        panels[0].legend()
+        for axes in panels[1:]:
+            axes.set_ylim(-0.03, 1.03)
+
+
+def _region_section(page: Report, found: Explanation) -> None:
+    page.section("Regions")
+    with page.figure("What the score loses if one region alone is removed.", size=(10.5, 3.0)) as (axes,):
+        _along_genome(axes, found)
+    rows = [
+        {
+            "Region": f"{one.chrom}:{one.start + 1}-{one.end}",
+            "Effect": f"{one.effect:.2e}",
+            "Genes": ", ".join(one.genes),
+            "Distance (bp)": one.distance,
+        }
+        for one in found.regions
+    ]
+    page.table(rows[:10])
+    page.table(rows[10 : 10 + _ROWS], folded="The next regions; the track has all")
+    if genes := found.genes[:_GENES]:
+        page.section("Genes")
+        with page.figure("Summed effects of each gene's regions.", size=(6.0, 3.6)) as (axes,):
+            bars = axes.barh([one.gene for one in genes], [one.effect for one in genes])
+            axes.bar_label(
+                bars, [f"{one.regions} region{'s' * (one.regions > 1)}" for one in genes], padding=3
+            )
+            axes.set(xlabel="Effect", ylim=(len(genes) - 0.4, -0.6))
+            axes.margins(x=0.15)
+
+
+def _along_genome(axes: Any, found: Explanation) -> None:
+    def natural(name: str) -> list[str]:
+        return [part.zfill(9) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+    origin, ticks = 0.0, {}
+    named = {one.genes[0]: one for one in reversed(found.regions[:6]) if one.genes}
+    for at, chrom in enumerate(sorted({one.chrom for one in found.regions}, key=natural)):
+        own = [one for one in found.regions if one.chrom == chrom]
+        places, span = [origin + one.start for one in own], max(one.end for one in own)
+        axes.scatter(places, [one.effect for one in own], s=7, color=COLOURS[5 * (at % 2)])
+        for gene, one in named.items():
+            if one.chrom == chrom:
+                axes.annotate(
+                    gene, (origin + one.start, one.effect), (3, 2), textcoords="offset points", size=8
+                )
+        ticks[origin + span / 2], origin = chrom.removeprefix("chr"), origin + 1.05 * span
+    axes.set_xticks(list(ticks), list(ticks.values()), size=7)
+    axes.set(xlabel="Chromosome", ylabel="Effect")
+    axes.margins(x=0.02, y=0.1)

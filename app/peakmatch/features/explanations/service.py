@@ -1,0 +1,142 @@
+"""Explaining a prediction or a neighbour, for a file or a stored set."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from peakmatch.analysis.fingerprint import fingerprint_peaks, reference_fingerprint
+from peakmatch.analysis.label_choice import choose_label
+from peakmatch.analysis.predictions import predict_with_heads
+from peakmatch.analysis.results import DEFAULT_MODEL, ModelName, SearchBy
+from peakmatch.errors import InputError, NotFoundError
+from peakmatch.features.explanations import attribution
+from peakmatch.features.explanations.answers import findings
+from peakmatch.features.explanations.results import Explained, Explanation
+from peakmatch.models.heads import Heads
+from peakmatch.models.kernel import ProfileKernel
+from peakmatch.regions.peaks import Peaks
+from peakmatch.regions.placement import place
+from peakmatch.regions.reading import read_peaks
+from peakmatch.service.options import Name, NeighborOptions, Options, ReadOptions, Word
+from peakmatch.service.queries import UNNAMED, Queries, Subject, is_reference, no_collection
+
+
+class Question(Options):
+    label: Name | None = Field(
+        default=None, description="`KEY` for its best guess, or `KEY=VALUE`. By default, the first label."
+    )
+    labels_from: Word | None = Field(default=None, description="Explain one of this collection's own labels.")
+    neighbor: Name | None = Field(
+        default=None, description="A set's id, a reference's name, or a rank in search (1 is the nearest)."
+    )
+    model: ModelName | None = Field(default=None, description="For a neighbour. By default region-set2vec.")
+    by: SearchBy | None = Field(default=None, description="For a neighbour. By default `experiment`.")
+    top: int = Field(default=1000, ge=1, le=20_000, description="How many regions to list.")
+
+
+class ExplainOptions(Question, ReadOptions):
+    pass
+
+
+def explain_file(queries: Queries, data: bytes, options: ExplainOptions) -> Explanation:
+    _check(options)
+    peaks = read_peaks(data, strict=options.strict)
+    found = fingerprint_peaks(queries.bundle, peaks, genome=options.genome, strict=options.strict)
+    inquiry = _Inquiry(queries, Subject(options.name or UNNAMED, found), options)
+    return inquiry.neighbor(options.neighbor, peaks) if options.neighbor else inquiry.prediction()
+
+
+def explain_set(queries: Queries, set_id: str, question: Question) -> Explanation:
+    _check(question)
+    subject = find_subject(queries, set_id)
+    inquiry = _Inquiry(queries, subject, question)
+    if not question.neighbor:
+        return inquiry.prediction()
+    if queries.library is None or subject.fingerprint.input.layout == "reference":
+        message = "The atlas holds no peak files. Explain your file, with this reference as its neighbour."
+        raise NotFoundError("no_original", message)
+    from peakmatch.service.region_sets import download
+
+    _, data = download(queries.library.service, queries.library.caller, set_id)
+    return inquiry.neighbor(question.neighbor, read_peaks(data))
+
+
+def find_subject(queries: Queries, text: str) -> Subject:
+    """A reference by its id or name, or a stored set that the caller may read by its id."""
+    references = queries.bundle.atlas.references
+    found = [one for one in references if one.id == text]
+    found = found or [one for one in references if one.name.casefold() == text.casefold()]
+    if len(found) > 1:
+        ids = ", ".join(one.id for one in found[:10])
+        raise InputError("bad_option", f"Several references are called {text!r}. Give an id: {ids}.")
+    if found:
+        return Subject(found[0].name, reference_fingerprint(queries.bundle, found[0].id), found[0].id)
+    if queries.library is None:
+        raise NotFoundError("region_set_not_found", f"There is no region set {text!r} that you may read.")
+    from peakmatch.service.region_sets import subject
+
+    return subject(queries.library.service, queries.library.caller, text, queries.bundle)
+
+
+def _check(question: Question) -> None:
+    if question.neighbor and (question.label or question.labels_from):
+        raise InputError("bad_option", "Explain a label or a neighbor, not both at once.")
+    if not question.neighbor and (question.model or question.by):
+        raise InputError("bad_option", "model and by choose how a neighbor is scored. Name one, such as 1.")
+
+
+@dataclass(frozen=True)
+class _Inquiry:
+    queries: Queries
+    subject: Subject
+    question: Question
+
+    def prediction(self) -> Explanation:
+        (heads, kernel), found = self._heads(), self.subject.fingerprint
+        classes = {key: head.classes for key, head in heads.by_label.items()}
+        if not classes:
+            raise InputError("unknown_label", "This bundle predicts no label. Explain a neighbor instead.")
+        key, value = choose_label(self.question.label or next(iter(classes)), classes)
+        value = value or predict_with_heads(heads, kernel, found)[key].label
+        effects = attribution.of_prediction(self.queries.bundle, heads, kernel, found, key, value)
+        return self._answer(DEFAULT_MODEL, Explained(key=key, value=value), effects)
+
+    def neighbor(self, named: str, peaks: Peaks) -> Explanation:
+        bundle, model, by = self.queries.bundle, self.question.model, self.question.by
+        search = NeighborOptions.of(model=model, by=by)
+        other = find_subject(self.queries, self._ranked(int(named), search) if _is_rank(named) else named)
+        regions = place(peaks, bundle.genomes.maps, genome=self.subject.fingerprint.input.genome).regions
+        effects = attribution.of_neighbor(bundle, regions, other.fingerprint, search.model, search.by)
+        return self._answer(search.model, Explained(id=other.id, name=other.name, by=search.by), effects)
+
+    def _ranked(self, rank: int, search: NeighborOptions) -> str:
+        found = self.queries.neighbors(self.subject, search.model_copy(update={"k": rank})).neighbors
+        if len(found) < rank:
+            raise InputError("bad_option", f"There is no neighbor {rank}: search finds {len(found)}.")
+        return found[-1].id
+
+    def _heads(self) -> tuple[Heads, ProfileKernel]:
+        collection = self.question.labels_from
+        if collection is None or is_reference(collection):
+            return self.queries.bundle.heads, self.queries.bundle.kernel
+        if self.queries.library is None:
+            raise no_collection(collection)
+        own = self.queries.library.heads(collection)
+        return own.heads, own.heads.kernel(own.profiles)
+
+    def _answer(self, model: str, explained: Explained, effects: attribution.Attribution) -> Explanation:
+        bundle, read = self.queries.bundle, self.subject.fingerprint.input
+        found: dict[str, Any] = findings(bundle, effects, read.genome, self.question.top)
+        return Explanation(
+            file=self.subject.name,
+            bundle=bundle.version,
+            model=model,
+            input=read,
+            explained=explained,
+            **found,
+        )
+
+
+def _is_rank(text: str) -> bool:
+    return text.isdecimal() and len(text) <= 3 and int(text) > 0

@@ -1,0 +1,60 @@
+"""The atlas as a map, with or without a file on it."""
+
+from functools import lru_cache
+
+from pydantic import BaseModel, Field
+
+from peakmatch.analysis.results import SearchBy
+from peakmatch.features.maps.analysis import Layout
+from peakmatch.models.bundle import Bundle
+from peakmatch.service.options import ModelChoice, ReadOptions
+from peakmatch.service.queries import Subject
+
+
+class MapOptions(ModelChoice):
+    by: SearchBy = "experiment"
+
+
+class FileMapOptions(MapOptions, ReadOptions):
+    pass
+
+
+class Position(BaseModel):
+    x: float
+    y: float
+
+
+class MapPoint(Position):
+    id: str
+    name: str
+    labels: dict[str, str]
+
+
+class AtlasMap(BaseModel):
+    """Near points are similar. The axes and long distances mean nothing."""
+
+    bundle: str
+    model: str
+    by: str
+    references: list[MapPoint]
+    query: Position | None = Field(description="Beside its nearest references, however unlike them it is.")
+
+
+def atlas_map(bundle: Bundle, options: MapOptions, subject: Subject | None = None) -> AtlasMap:
+    model, by = options.model, options.by
+    layout = _layout(bundle, model, by)
+    references = [
+        MapPoint(id=one.id, name=one.name, labels=one.labels, x=round(x, 2), y=round(y, 2))
+        for one, (x, y) in zip(bundle.atlas.references, layout.positions.tolist(), strict=True)
+    ]
+    query = None
+    if subject is not None:
+        point = bundle.space(model, by).project(subject.fingerprint.vectors[model])
+        x, y = layout.place(point[None])[0].tolist()
+        query = Position(x=round(x, 2), y=round(y, 2))
+    return AtlasMap(bundle=bundle.version, model=model, by=by, references=references, query=query)
+
+
+@lru_cache(maxsize=4)  # both spaces of both models
+def _layout(bundle: Bundle, model: str, by: str) -> Layout:
+    return Layout.of(bundle.atlas_points(model, by))

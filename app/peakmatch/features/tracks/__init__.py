@@ -1,0 +1,1 @@
+"""Region sets as genome-browser tracks."""
