@@ -62,6 +62,10 @@ class ReVae:
     decoder: RegionWeights
 
     @property
+    def label_free_dimensions(self) -> int:
+        return self.dimensions
+
+    @property
     def dimensions(self) -> int:
         return len(self.bias)
 

@@ -24,6 +24,10 @@ class Region2Vec:
     max_pooling: bool
 
     @property
+    def label_free_dimensions(self) -> int:
+        return self.dimensions
+
+    @property
     def dimensions(self) -> int:
         return len(self.unknown)
 

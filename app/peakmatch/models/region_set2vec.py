@@ -14,6 +14,12 @@ from peakmatch.regions.region_set import RegionSet
 class RegionSet2Vec:
     regions: Universe
     vectors: RegionWeights
+    label_dimensions: int = 0
+    """How many trailing dimensions were fitted to the training files' labels."""
+
+    @property
+    def label_free_dimensions(self) -> int:
+        return self.dimensions - self.label_dimensions
 
     @property
     def dimensions(self) -> int:
