@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from peakmatch.features.explanations.service import ExplainOptions, explain_file
+from peakmatch.features.explanations.service import explain_file
 from peakmatch.regions.overlap import RegionIndex
 from peakmatch.regions.placement import place
 from peakmatch.regions.reading import read_peaks
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.service.queries import Queries, local_queries
+from peakmatch_client.explanations import ExplainOptions
 
 SHARE = 0.05
 QUESTIONS = {

@@ -16,8 +16,8 @@ from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 from peakmatch.service import uploads
 from peakmatch.service.access import Caller, create_key
 from peakmatch.service.core import Service
-from peakmatch.service.options import UploadOptions
 from peakmatch.settings import Settings
+from peakmatch_client.options import UploadOptions
 
 
 @pytest.fixture(scope="module")

@@ -1,29 +1,21 @@
-"""The one family of errors that peakmatch raises on purpose; interfaces translate it once."""
+"""The errors that peakmatch raises on purpose: the SDK's family, and the kinds that it lacks."""
 
+from peakmatch_client.errors import AccessError, ConflictError, InputError, NotFoundError, PeakmatchError
 
-class PeakmatchError(Exception):
-    """A failure with a stable `code`, and a `message` that gives the cause and the remedy."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message)
-        self.code = code
-        self.message = message
-
-    def __str__(self) -> str:
-        return self.message
-
-
-class InputError(PeakmatchError):
-    """A file, sheet or option that cannot be used as given."""
+__all__ = ["ConflictError", "InputError", "NotFoundError", "PeakmatchError"]
 
 
 class LimitError(InputError):
     """An input past a stated limit of size."""
 
 
-class NotFoundError(PeakmatchError):
-    """Something that does not exist, or that the caller may not know to exist."""
-
-
 class BundleError(PeakmatchError):
     """A model bundle that is missing, damaged or of a newer format."""
+
+
+class UnauthorizedError(AccessError):
+    """No valid API key came with the request."""
+
+
+class ForbiddenError(AccessError):
+    """The caller may see this, but not do this."""

@@ -1,5 +1,6 @@
 """A client for peakmatch, which says what a peak file is and which known experiments it resembles."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from peakmatch_client.errors import (
@@ -14,20 +15,19 @@ from peakmatch_client.errors import (
     TransportError,
     WaitTimeoutError,
 )
-from peakmatch_client.records import Collection, Job, Refusal, RegionSet, UploadReceipt
-from peakmatch_client.results import EmbedResult, Neighbor, Prediction, PredictResult, SearchResult
 
 if TYPE_CHECKING:
     from peakmatch_client.client import Client
+    from peakmatch_client.records import Collection, Job, Refusal, RegionSet, UploadReceipt
+    from peakmatch_client.results import EmbedResult, Neighbor, Prediction, PredictResult, SearchResult
 else:
 
     def __getattr__(name: str) -> Any:
-        """peakmatch itself uses the result types without a server, and should not wait for httpx."""
-        if name != "Client":
+        """Whoever needs only the errors should not wait for pydantic, nor the answers for httpx."""
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from peakmatch_client.client import Client
-
-        return Client
+        modules = (import_module(f"{__name__}.{part}") for part in ("results", "records", "client"))
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
 
 
 __all__ = [

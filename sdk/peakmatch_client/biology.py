@@ -2,11 +2,19 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
 
 from peakmatch_client.errors import InputError
 from peakmatch_client.frames import Record, Tabular
-from peakmatch_client.options import parameters
+from peakmatch_client.options import (
+    Name,
+    Options,
+    Text,
+    Word,
+    parameters,
+)
 from peakmatch_client.peaks import prepare
 from peakmatch_client.report import Cell, Column, Report, Section
 from peakmatch_client.results import EmbedResult
@@ -14,25 +22,35 @@ from peakmatch_client.results import EmbedResult
 MAX_QUERIES = 100
 SHOWN = 5
 
+Unit = Literal["group", "file"]
 GeneSets = str | os.PathLike[str] | bytes
 
 
-class AmongReferences(TypedDict, total=False):
-    where: str | Sequence[str] | Mapping[str, str] | None
-    """Use only the references that pass these filters."""
+class AmongReferences(Options):
+    where: list[Text] = Field(default=[], max_length=100, description="Use only the references that pass.")
 
 
-class BiologyOptions(AmongReferences, total=False):
-    unit: Literal["group", "file"] | None
-    """Average related references (the default), or count each file."""
-    dimension: int | None
-    """By default, the most associated one."""
-    genome: str | None
+class BiologyOptions(AmongReferences):
+    label: Name = Field(description="`KEY=VALUE`, such as `tissue=blood`.")
+    unit: Unit = Field(default="group", description="Average related references, or count each file.")
+    dimension: int | None = Field(default=None, ge=0, description="By default, the most associated one.")
+    genome: Word | None = Field(default=None, description="For the regions. By default, the bundle's first.")
 
 
-class HeatMapOptions(AmongReferences, total=False):
-    k: int | None
-    """How many references each query brings."""
+class Embedded(BaseModel):
+    """What embed answers with `model=re-vae`."""
+
+    file: Name
+    bundle: Word
+    model: Word
+    vector: list[Annotated[float, Field(ge=-1e9, le=1e9)]]
+
+
+class HeatMapRequest(AmongReferences):
+    queries: list[Name | Embedded] = Field(
+        min_length=1, max_length=MAX_QUERIES, description="Ids of region sets, and answers of embed."
+    )
+    k: int = Field(default=5, ge=0, le=100, description="How many references each query brings.")
 
 
 def gene_sets_content(gene_sets: GeneSets) -> bytes:
@@ -60,17 +78,17 @@ class Finding(Record, Tabular):
 
 
 class Dimension(Record):
-    dimension: int
+    dimension: int = Field(description="Its position in the RE-VAE vector, from 0.")
     t: float
     p: float
-    adjusted_p: float
+    adjusted_p: float = Field(description="Benjamini-Hochberg, across the dimensions.")
 
 
 class WeightedRegion(Record):
     chrom: str
     start: int
     end: int
-    weight: float
+    weight: float = Field(description="In the decoder, signed so that positive goes with the label.")
     gene: str | None
 
 
@@ -80,10 +98,12 @@ class Enrichment(Record):
     name: str
     size: int
     expected: float
-    genes: list[str]
+    genes: list[str] = Field(description="The overlap.")
     p: float
-    adjusted_p: float
-    control: float
+    adjusted_p: float = Field(description="Benjamini-Hochberg, across the sets.")
+    control: float = Field(
+        description="The share of all directions (both ends of each dimension) that are as enriched."
+    )
 
 
 class LabelBiology(Finding):
@@ -92,16 +112,16 @@ class LabelBiology(Finding):
     key: str
     value: str
     unit: str
-    dimensions: list[Dimension]
-    dimension: int
-    inside: list[float]
+    dimensions: list[Dimension] = Field(description="All of them, most associated first.")
+    dimension: int = Field(description="The one that everything below is about.")
+    inside: list[float] = Field(description="Its value in each unit that has the label.")
     outside: list[float]
     genome: str
-    regions: list[WeightedRegion]
+    regions: list[WeightedRegion] = Field(description="The top 2.5% of its decoder weights.")
     genes: list[str]
-    tested_genes: int
+    tested_genes: int = Field(description="How many of `genes` are in the background.")
     background: int
-    enrichment: list[Enrichment]
+    enrichment: list[Enrichment] = Field(description="Most enriched first; 100 sets at most.")
     warnings: list[str]
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -171,13 +191,13 @@ class Merge(Record):
 
     left: int
     right: int
-    distance: float
+    distance: float = Field(description="The mean of 1 - PCC between the two sides.")
 
 
 class HeatMap(Finding):
     """As a DataFrame: one row for each pair of samples."""
 
-    samples: list[Sample]
+    samples: list[Sample] = Field(description="In the order of the dendrogram's leaves.")
     pcc: list[list[float]]
     merges: list[Merge]
 

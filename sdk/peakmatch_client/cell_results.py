@@ -1,23 +1,43 @@
-"""The answer for a matrix of single cells."""
+"""The options and the answer for a matrix of single cells."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from pydantic import Field
+
+from peakmatch_client.cell_files import Part
 from peakmatch_client.frames import Record, Tabular
+from peakmatch_client.options import Name, Options, Text, Word
 from peakmatch_client.report import Cell, Column, Report, Section
 from peakmatch_client.results import Neighbor
 
 _CONTRAST = "By contrast: nearest to what sets the cluster apart from the other cells."
 
 
+class CellOptions(Options):
+    name: Name | None = Field(default=None, description="What to call the matrix.")
+    genome: Word | None = Field(default=None, description="The assembly. Left out, it is inferred.")
+    layer: Name | None = Field(default=None, description="The layer of an .h5ad that holds the counts.")
+    clusters: Name | None = Field(
+        default=None, description="The cells' column of clusters, if they have one."
+    )
+    resolution: float = Field(default=1, gt=0, le=100, description="Leiden's. More gives more clusters.")
+    umap: bool = True
+    k: int = Field(default=5, ge=1, le=100, description="How many references for each cluster.")
+    where: list[Text] = Field(default=[], max_length=100, description="`KEY=VALUE` or `KEY!=VALUE`.")
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+
+class CellFile(Options):
+    part: Part = "h5ad"
+
+
 class CellCluster(Record):
     name: str
     cells: int
     pooled_peaks: int
-    neighbors: list[Neighbor]
-    """The references nearest to the pooled peaks."""
-    contrast: list[Neighbor]
-    """Those nearest to what sets the pooled peaks apart from all the matrix's peaks."""
+    neighbors: list[Neighbor] = Field(description="The references nearest to the pooled peaks.")
+    contrast: list[Neighbor] = Field(description="Those nearest to what sets them apart from all the peaks.")
 
 
 class CellsResult(Record, Tabular):
@@ -26,7 +46,7 @@ class CellsResult(Record, Tabular):
     file: str
     bundle: str
     method: Literal["embed", "train"]
-    genome: str | None
+    genome: str | None = Field(description="Null if the cells were trained on, and the atlas was not ranked.")
     cells: int
     peaks: int
     dimensions: int

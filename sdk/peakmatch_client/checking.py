@@ -1,22 +1,16 @@
 """What a check of many files is made of, whoever answers it."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable
 from contextlib import closing
-from typing import Protocol, Unpack
+from typing import Any, Protocol
 
 from peakmatch_client.checks import CheckResult, FileEvidence
-from peakmatch_client.options import ReadOptions
 from peakmatch_client.peaks import Peaks
 from peakmatch_client.records import Refusal
 
 
-class CheckOptions(ReadOptions, total=False):
-    labels: Sequence[str] | Mapping[str, str] | None
-    """The file's row of the sheet: a mapping, or `KEY=VALUE` texts."""
-
-
 class Checker(Protocol):
-    def check_file(self, peaks: Peaks, **options: Unpack[CheckOptions]) -> FileEvidence: ...
+    def check_file(self, peaks: Peaks, **options: Any) -> FileEvidence: ...
 
     def compare_files(self, evidence: list[FileEvidence]) -> CheckResult: ...
 

@@ -4,32 +4,43 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from pydantic import Field
+
 from peakmatch_client.frames import Record, Tabular
+from peakmatch_client.options import Options, ReadOptions, Text
 from peakmatch_client.records import Failure
 from peakmatch_client.report import Cell, Column, Report, Section, Tone
 from peakmatch_client.results import InputReport
 from peakmatch_client.wording import counted
 
 Verdict = Literal["agrees", "conflicts", "unsure"]
+Cause = Literal["matches", "differs", "swapped", "weak", "related", "few_references", "unknown", "doubtful"]
+Format = Literal["html", "multiqc"]
 
 _TONES: dict[Verdict, Tone] = {"agrees": "good", "conflicts": "bad", "unsure": "warning"}
+
+
+class CheckOptions(ReadOptions):
+    label: list[Text] = Field(default=[], description="`KEY=VALUE`: a cell of the file's row in the sheet.")
+
+
+class ReportOptions(Options):
+    format: Format = "html"
 
 
 class LabelCheck(Record):
     """One stated label, beside what the file looks like. `read_as` is None if the atlas lacks it."""
 
-    key: str
+    key: str = Field(description="The atlas's name for the label, such as `target`.")
     stated: str
-    read_as: str | None
-    probability: float | None
+    read_as: str | None = Field(description="The atlas's spelling of it; null if the atlas lacks it.")
+    probability: float | None = Field(ge=0, le=1, description="That the file is what is stated.")
     best: str
-    best_probability: float
-    confident: bool
-    candidates: dict[str, float]
+    best_probability: float = Field(ge=0, le=1)
+    confident: bool = Field(description="Whether `best` is a confident prediction.")
+    candidates: dict[str, float] = Field(description="The likeliest labels, with their probabilities.")
     verdict: Verdict
-    cause: Literal[
-        "matches", "differs", "swapped", "weak", "related", "few_references", "unknown", "doubtful"
-    ]
+    cause: Cause
     reason: str
 
 
@@ -38,7 +49,7 @@ class Finding(Record):
 
     kind: Literal["swap", "replicates", "duplicate"]
     files: list[str]
-    rows: list[int]
+    rows: list[int] = Field(description="Their places among the checked files, from 0.")
     message: str
 
 
@@ -48,18 +59,18 @@ class FileCheck(Record):
     reason: str = ""
     checks: list[LabelCheck] = []  # noqa: RUF012
     findings: list[Finding] = []  # noqa: RUF012
-    group: str | None = None
+    group: str | None = Field(default=None, description="Files of one group are taken for replicates.")
     input: InputReport | None = None
     error: Failure | None = None
     bundle: str | None = None
-    id: str | None = None
-    left_out: list[str] = []  # noqa: RUF012
+    id: str | None = Field(default=None, description="In an audit: the region set.")
+    left_out: list[str] = Field(default=[], description="In an audit: the references that had no say.")
 
 
 class FileEvidence(FileCheck):
     """A file's check by itself, with what it takes to compare it with the others of its run."""
 
-    sketch: str = ""
+    sketch: str = Field(default="", max_length=6000, description="A sample of the regions that it covers.")
 
 
 class CheckResult(Record, Tabular):
@@ -68,7 +79,7 @@ class CheckResult(Record, Tabular):
     bundle: str | None
     files: list[FileCheck]
     findings: list[Finding]
-    correlations: list[list[float]] | None
+    correlations: list[list[float]] | None = Field(description="Of each two files, if there are 80 at most.")
 
     @property
     def passed(self) -> bool:

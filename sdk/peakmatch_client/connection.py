@@ -20,6 +20,7 @@ from peakmatch_client.frames import Record
 from peakmatch_client.options import parameters
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.peaks import Peaks, prepare
+from peakmatch_client.records import Problem
 
 Kind = TypeVar("Kind", bound=Record)
 
@@ -35,16 +36,6 @@ _ERRORS: dict[int | None, type[errors.PeakmatchError]] = {
     422: errors.InputError,
     429: errors.RateLimitError,
 }
-
-
-class Problem(Record):
-    """An RFC 9457 problem document."""
-
-    type: str = "about:blank"
-    title: str
-    status: int
-    detail: str
-    code: str
 
 
 def segment(text: str) -> str:

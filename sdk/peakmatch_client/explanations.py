@@ -1,26 +1,29 @@
 """The answer of `explain`, and its options."""
 
 from collections.abc import Iterator
-from typing import Any, TypedDict
+from typing import Any
+
+from pydantic import Field
 
 from peakmatch_client.frames import Record
-from peakmatch_client.options import ModelName, ReadOptions, SearchBy
+from peakmatch_client.options import ModelName, Name, Options, ReadOptions, SearchBy, Word
 from peakmatch_client.report import Cell, Column, Section
 from peakmatch_client.results import Answer
 
 SHOWN_REGIONS = 15
 
 
-class Question(TypedDict, total=False):
-    label: str | None
-    """`KEY` for its best guess, or `KEY=VALUE`. By default, the first label."""
-    labels_from: str | None
-    neighbor: str | int | None
-    """A set's id, a reference's name, or a rank in search (1 is the nearest)."""
-    model: ModelName | None
-    by: SearchBy | None
-    top: int | None
-    """How many regions to list."""
+class Question(Options):
+    label: Name | None = Field(
+        default=None, description="`KEY` for its best guess, or `KEY=VALUE`. By default, the first label."
+    )
+    labels_from: Word | None = Field(default=None, description="Explain one of this collection's own labels.")
+    neighbor: Name | None = Field(
+        default=None, description="A set's id, a reference's name, or a rank in search (1 is the nearest)."
+    )
+    model: ModelName | None = Field(default=None, description="For a neighbour. By default region-set2vec.")
+    by: SearchBy | None = Field(default=None, description="For a neighbour. By default `experiment`.")
+    top: int = Field(default=1000, ge=1, le=20_000, description="How many regions to list.")
 
 
 class ExplainOptions(Question, ReadOptions):
@@ -38,8 +41,8 @@ class Explained(Record):
 
 
 class Outcome(Record):
-    score: float
-    probability: float | None
+    score: float = Field(description="A class's ridge score (1 is ideal), or a neighbour's score in search.")
+    probability: float | None = Field(description="Null for a neighbour, and outside the ten best classes.")
 
     def __str__(self) -> str:
         if self.probability is None:
@@ -53,15 +56,15 @@ class DrivingRegion(Record):
     chrom: str
     start: int
     end: int
-    effect: float
+    effect: float = Field(description="What the score loses if this region alone is removed.")
     genes: list[str]
-    distance: int | None
+    distance: int | None = Field(description="To the element that gives the genes; 0 if they overlap.")
 
 
 class DrivingGene(Record):
     gene: str
     regions: int
-    effect: float
+    effect: float = Field(description="The sum over the listed regions whose first gene it is.")
 
 
 class Removal(Record):
@@ -69,7 +72,7 @@ class Removal(Record):
 
     regions: int
     driving: Outcome
-    random: Outcome
+    random: Outcome = Field(description="The mean of three draws.")
 
 
 class Explanation(Answer):
@@ -77,10 +80,10 @@ class Explanation(Answer):
 
     explained: Explained
     outcome: Outcome
-    covered: int
-    regions: list[DrivingRegion]
+    covered: int = Field(description="How many of the model's regions the file has.")
+    regions: list[DrivingRegion] = Field(description="Strongest first.")
     genes: list[DrivingGene]
-    removals: list[Removal]
+    removals: list[Removal] = Field(description="Without the listed regions, and without 1% to 20% of all.")
 
     def rows(self) -> Iterator[dict[str, Any]]:
         return (one.row() | {"genes": ",".join(one.genes)} for one in self.regions)

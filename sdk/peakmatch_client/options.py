@@ -1,7 +1,12 @@
-"""The keyword options of the calls. Each is the HTTP parameter of the same name; None means the default."""
+"""What a caller may ask for. Each field is a keyword of a call, and an HTTP parameter of the same name."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+import re
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from peakmatch_client.errors import InputError
 
 ModelName = Literal["region-set2vec", "re-vae"]
 SearchBy = Literal["experiment", "origin"]
@@ -9,74 +14,122 @@ Method = Literal["head", "pcc"]
 JobStatus = Literal["queued", "running", "succeeded", "failed"]
 SetStatus = Literal["pending", "ready", "failed"]
 
-
-class ReadOptions(TypedDict, total=False):
-    name: str | None
-    """What to call the file. It never affects an answer."""
-    genome: str | None
-    """The assembly. Left out, it is inferred."""
-    strict: bool
-    """Refuse a file that needs repairs."""
+DEFAULT_MODEL: ModelName = "region-set2vec"
+HEAD_INPUTS = "profile+region-set2vec+re-vae"
+DEFAULT_COLLECTION = "default"
+REFERENCE_COLLECTION = "reference"
 
 
-class ModelChoice(TypedDict, total=False):
-    model: ModelName | None
+def _printable(text: str) -> str:
+    if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", text):
+        raise ValueError("control characters are not allowed")
+    return text
 
 
-class Filtering(TypedDict, total=False):
-    where: str | Sequence[str] | Mapping[str, str | Sequence[str]] | None
-    """`KEY=VALUE` or `KEY!=VALUE`, several of them, or a mapping of wanted labels."""
-    collection: str | Sequence[str] | None
-    """Names or ids of collections; the atlas is `reference`."""
+def _text(longest: int, shortest: int = 1) -> StringConstraints:
+    return StringConstraints(strip_whitespace=True, min_length=shortest, max_length=longest)
 
 
-class PredictionOptions(TypedDict, total=False):
-    method: Method | None
-    target: str | None
-    """The known mark or factor, to rank tissues within."""
-    labels_from: str | None
-    """Predict this collection's own labels."""
+Word = Annotated[str, _text(100), AfterValidator(_printable)]
+Name = Annotated[str, _text(255), AfterValidator(_printable)]
+Text = Annotated[str, _text(2200, 0), AfterValidator(_printable)]
 
 
-class NeighborOptions(Filtering, ModelChoice, PredictionOptions, total=False):
-    k: int | None
-    by: SearchBy | None
+def bad_options(errors: Iterable[Mapping[str, Any]]) -> InputError:
+    """Pydantic's findings, as one of our errors."""
+    found = (
+        f"{'.'.join(str(part) for part in error['loc'] if part not in ('query', 'body')) or 'body'}: "
+        f"{error['msg'].removeprefix('Value error, ')}."
+        for error in errors
+    )
+    return InputError("bad_option", " ".join(found))
 
 
-class EmbedOptions(ReadOptions, ModelChoice):
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """Like the constructor, but None means the default, and a bad value is an `InputError`."""
+        try:
+            return cls(**{key: value for key, value in given.items() if value is not None})
+        except ValidationError as error:
+            raise bad_options(error.errors()) from None
+
+
+class ReadOptions(Options):
+    name: Name | None = Field(default=None, description="What to call the file. It never affects an answer.")
+    genome: Word | None = Field(default=None, description="The assembly. Left out, it is inferred.")
+    strict: bool = Field(default=False, description="Refuse a file that needs repairs.")
+
+
+class ModelChoice(Options):
+    model: ModelName = DEFAULT_MODEL
+
+
+class Filtering(Options):
+    where: list[Text] = Field(default=[], max_length=100, description="`KEY=VALUE` or `KEY!=VALUE`.")
+    collection: list[Word] = Field(default=[], max_length=100, description="Names or ids of collections.")
+
+
+class PredictionOptions(Options):
+    method: Method = "head"
+    target: Name | None = Field(default=None, description="The known mark, to rank tissues within.")
+    labels_from: Word | None = Field(default=None, description="Predict this collection's own labels.")
+
+
+class NeighborOptions(Filtering, ModelChoice, PredictionOptions):
+    k: int = Field(default=10, ge=1, le=1000, description="How many neighbours.")
+    by: SearchBy = "experiment"
+
+
+class EmbedOptions(ModelChoice, ReadOptions):
     pass
 
 
-class PredictOptions(ReadOptions, PredictionOptions):
+class PredictOptions(PredictionOptions, ReadOptions):
     pass
 
 
-class SearchOptions(ReadOptions, NeighborOptions):
+class SearchOptions(NeighborOptions, ReadOptions):
     pass
 
 
-class UploadOptions(ReadOptions, total=False):
-    collection: str | None
-    """A new name makes a private collection."""
-    labels: Sequence[str] | Mapping[str, str] | None
-    """A mapping, or `KEY=VALUE` texts."""
+class UploadOptions(ReadOptions):
+    collection: Word = Field(default=DEFAULT_COLLECTION, description="A new name makes a private collection.")
+    label: list[Text] = Field(default=[], description="`KEY=VALUE`.")
 
 
-class Paging(TypedDict, total=False):
-    limit: int | None
-    """How many items to fetch at a time."""
-    cursor: str | None
+class Paging(Options):
+    limit: int = Field(default=100, ge=1, le=1000)
+    cursor: Name | None = Field(default=None, description="The `next_cursor` of the page before.")
 
 
-class SetListing(Paging, Filtering, total=False):
-    q: str | None
-    """Words that must all occur in the name or the labels."""
-    status: SetStatus | None
-    sha256: str | None
+class SetListing(Paging, Filtering):
+    q: Name | None = Field(default=None, description="Words that must all occur in the name or the labels.")
+    status: SetStatus | None = None
+    sha256: Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")] | None = None
 
 
-class JobListing(Paging, total=False):
-    status: JobStatus | None
+class JobListing(Paging):
+    status: JobStatus | None = None
+
+
+class SetChanges(Options):
+    name: Name | None = None
+    labels: dict[Word, Text | None] = Field(default={}, description="Merged in; null removes a label.")
+
+
+class NewCollection(Options):
+    name: Word
+    description: Text = ""
+    public: bool = Field(default=False, description="Every key may read and search it.")
+
+
+class CollectionChanges(Options):
+    name: Word | None = None
+    description: Text | None = None
+    public: bool | None = None
 
 
 def parameters(options: Mapping[str, Any]) -> dict[str, Any]:

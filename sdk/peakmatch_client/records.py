@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from pydantic import ConfigDict, Field
+
 from peakmatch_client.frames import Record
 from peakmatch_client.options import JobStatus, SetStatus
 from peakmatch_client.results import InputReport
@@ -21,6 +23,8 @@ class Refusal(Record):
 
 
 class Job(Record):
+    model_config = ConfigDict(from_attributes=True)
+
     id: str
     kind: str
     status: JobStatus
@@ -39,7 +43,7 @@ class RegionSet(Record):
     collection: str
     collection_id: str
     labels: dict[str, str]
-    status: SetStatus
+    status: SetStatus = Field(description="`ready` sets are found by search.")
     error: Failure | None = None
     job_id: str | None = None
     input: InputReport | None = None
@@ -52,8 +56,7 @@ class RegionSet(Record):
 
 class UploadReceipt(RegionSet):
     job_id: str
-    duplicate: bool
-    """The collection already held these bytes under this name."""
+    duplicate: bool = Field(description="The collection already held these bytes under this name.")
 
 
 class Head(Record):
@@ -61,7 +64,7 @@ class Head(Record):
 
     job_id: str
     fitted: bool
-    stale: bool
+    stale: bool = Field(description="Sets or labels have changed since it was fitted.")
 
 
 class Collection(Record):
@@ -74,3 +77,13 @@ class Collection(Record):
     region_sets: int
     head: Head | None = None
     created_at: datetime | None = None
+
+
+class Problem(Record):
+    """An RFC 9457 problem document."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="The cause, and what to do about it.")
+    code: str = Field(description="Stable, and the same as on the command line.")

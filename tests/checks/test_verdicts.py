@@ -5,9 +5,10 @@ from sklearn.kernel_ridge import KernelRidge
 from peakmatch.errors import PeakmatchError
 from peakmatch.features.checks import pairs, sketches
 from peakmatch.features.checks.leaving_out import LeavingOut
-from peakmatch.features.checks.service import CheckOptions, check_file
+from peakmatch.features.checks.service import check_file
 from peakmatch.fitting.heads import _EXPERTS
 from peakmatch.models.universe import unpack
+from peakmatch_client.checks import CheckOptions
 
 
 @pytest.fixture

@@ -137,4 +137,4 @@ def test_the_first_run_in_a_narrow_ascii_terminal_imports_no_server(tmp_path):
 def test_help_imports_nothing_heavy(tmp_path):
     out, imported = imported_by(["--help"], environment(tmp_path / "home"))
     assert b"search" in out
-    assert not imported & {"numpy", "numba", "pydantic", "sqlalchemy", "httpx", "peakmatch_client"}
+    assert not imported & {"numpy", "numba", "pydantic", "sqlalchemy", "httpx"}

@@ -7,7 +7,7 @@ from peakmatch.analysis.fingerprint import fingerprint, reference_fingerprint
 from peakmatch.errors import InputError, NotFoundError
 from peakmatch.features.explanations import attribution
 from peakmatch.features.explanations.report import explanation_track
-from peakmatch.features.explanations.service import ExplainOptions, Question, explain_file, explain_set
+from peakmatch.features.explanations.service import explain_file, explain_set
 from peakmatch.models.catalogue import Catalogue
 from peakmatch.models.pooling import pool
 from peakmatch.models.universe import Universe, count, pack, unpack
@@ -16,7 +16,8 @@ from peakmatch.regions.overlap import RegionIndex
 from peakmatch.regions.placement import place
 from peakmatch.regions.reading import read_peaks
 from peakmatch.regions.region_set import RegionSet
-from peakmatch.service.options import PredictOptions, SearchOptions
+from peakmatch_client.explanations import ExplainOptions, Question
+from peakmatch_client.options import PredictOptions, SearchOptions
 
 MODELS = ["region-set2vec", "re-vae"]
 

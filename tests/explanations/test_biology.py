@@ -14,8 +14,9 @@ from scipy.cluster import hierarchy
 from peakmatch.errors import InputError, LimitError
 from peakmatch.features.biology.dimensions import Contrast
 from peakmatch.features.biology.gene_sets import read_gene_sets, shipped_gene_sets
-from peakmatch.features.biology.service import BiologyOptions, HeatMapRequest, draw_heat_map, label_biology
-from peakmatch.service.options import EmbedOptions
+from peakmatch.features.biology.service import draw_heat_map, label_biology
+from peakmatch_client.biology import BiologyOptions, HeatMapRequest
+from peakmatch_client.options import EmbedOptions
 
 BLOOD = BiologyOptions(label="tissue=blood")
 

@@ -8,10 +8,10 @@ from sqlalchemy import func, insert, select
 from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
 from peakmatch.service import collections
 from peakmatch.service.access import LOCAL
-from peakmatch.service.options import NewCollection
 from peakmatch.store import labelling
 from peakmatch.store.index import RAW_SPACE
 from peakmatch.store.tables import Change, Embedding, Job, Label, StoredSet, Vector, new_id
+from peakmatch_client.options import NewCollection
 
 MODEL, BY = "region-set2vec", "experiment"
 

@@ -12,9 +12,9 @@ from peakmatch.service import bundles, heads, jobs, region_sets, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.service.library import queries_for
-from peakmatch.service.options import SearchOptions, SetListing, UploadOptions
 from peakmatch.service.queries import local_queries
 from peakmatch.store.files import original
+from peakmatch_client.options import SearchOptions, SetListing, UploadOptions
 from tests.servers import peakmatch, store, wait_until
 from tests.tiny_bundle import build_tiny_bundle
 

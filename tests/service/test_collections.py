@@ -14,9 +14,9 @@ from peakmatch.errors import InputError
 from peakmatch.regions.bedbase import bedbase_id
 from peakmatch.service import uploads
 from peakmatch.service.access import LOCAL
-from peakmatch.service.options import SearchOptions, UploadOptions
 from peakmatch.service.queries import local_queries
 from peakmatch.store.tables import Embedding, Job, Label, StoredSet, Vector
+from peakmatch_client.options import SearchOptions, UploadOptions
 from tests.servers import finished_job, store, upload, wait_until
 
 

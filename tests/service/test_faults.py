@@ -15,8 +15,8 @@ import pytest
 
 from peakmatch.service import jobs, uploads
 from peakmatch.service.access import LOCAL
-from peakmatch.service.options import UploadOptions
 from peakmatch.store.files import original
+from peakmatch_client.options import UploadOptions
 from tests.servers import PEAKMATCH, Server, environment, finished_job, store, upload, wait_until
 
 LEASE = 3  # seconds

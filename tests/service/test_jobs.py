@@ -11,9 +11,9 @@ from peakmatch.errors import InputError, NotFoundError
 from peakmatch.service import bundles, jobs, uploads
 from peakmatch.service.access import LOCAL, Caller
 from peakmatch.service.core import Service
-from peakmatch.service.options import UploadOptions
 from peakmatch.store.errors import disk_full
 from peakmatch.store.tables import Job
+from peakmatch_client.options import UploadOptions
 from tests.servers import wait_until
 
 SCRIPTS = {}

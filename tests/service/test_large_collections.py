@@ -9,8 +9,8 @@ from peakmatch.service import bundles, collections, region_sets
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.service.library import queries_for
-from peakmatch.service.options import SearchOptions, SetChanges
 from peakmatch.store.tables import Change, Vector
+from peakmatch_client.options import SearchOptions, SetChanges
 from tests.service.filling import BY, MODEL, fill, made_up_points
 
 SETS = 6000

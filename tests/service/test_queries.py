@@ -8,8 +8,8 @@ import sys
 import numpy as np
 import pytest
 
-from peakmatch.service.options import EmbedOptions, PredictOptions, SearchOptions
 from peakmatch.service.queries import local_queries
+from peakmatch_client.options import EmbedOptions, PredictOptions, SearchOptions
 from tests.servers import store
 
 AS_CURL = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -35,7 +35,7 @@ def test_http_and_this_process_give_the_same_answer(http, peaks, call, options):
 
 def test_a_query_without_a_store_is_light_and_writes_nothing(peaks, tmp_path):
     script = (
-        "import sys; from peakmatch.service import options, queries\n"
+        "import sys; from peakmatch.service import queries; from peakmatch_client import options\n"
         "assert queries.local_queries().search(sys.stdin.buffer.read(), options.SearchOptions()).neighbors\n"
         "print(*{'sqlalchemy', 'faiss', 'fastapi', 'fsspec', 'torch'} & set(sys.modules))"
     )

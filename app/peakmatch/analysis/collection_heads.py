@@ -9,7 +9,6 @@ import numpy as np
 
 from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.analysis.predictions import predict_with_heads
-from peakmatch.analysis.results import Prediction
 from peakmatch.errors import InputError
 from peakmatch.fitting.groups import class_columns
 from peakmatch.fitting.heads import fit_heads
@@ -19,6 +18,7 @@ from peakmatch.models.bundle import Bundle
 from peakmatch.models.heads import Heads
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.models.universe import Profile
+from peakmatch_client.results import Prediction
 
 MAX_SETS = 20_000
 MAX_LABELS = 20

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.analysis.results import InputReport
 from peakmatch.errors import InputError
 from peakmatch.models import storage
 from peakmatch.models.bundle import Bundle
@@ -16,6 +15,7 @@ from peakmatch.regions.peaks import Peaks
 from peakmatch.regions.placement import Placement, place
 from peakmatch.regions.reading import read_peaks
 from peakmatch.regions.region_set import RegionSet
+from peakmatch_client.results import InputReport
 
 MIN_PEAKS = 500
 MIN_MODEL_REGIONS = 300

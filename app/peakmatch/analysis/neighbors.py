@@ -5,9 +5,10 @@ from itertools import islice
 import numpy as np
 
 from peakmatch.analysis.fingerprint import Fingerprint, jaccard
-from peakmatch.analysis.results import REFERENCE_COLLECTION, Neighbor
 from peakmatch.labels import LabelFilter, passes
 from peakmatch.models.bundle import Bundle
+from peakmatch_client.options import REFERENCE_COLLECTION
+from peakmatch_client.results import Neighbor
 
 
 def atlas_neighbors(

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.analysis.fingerprint import Fingerprint
-from peakmatch.analysis.results import Method, Prediction, RankedLabel
 from peakmatch.errors import InputError
 from peakmatch.labels import label_key
 from peakmatch.models.bundle import Bundle
@@ -14,6 +13,8 @@ from peakmatch.models.calibration import MIN_PROBABILITY, option_features
 from peakmatch.models.heads import Head, Heads, best_by_class
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.models.universe import count
+from peakmatch_client.options import Method
+from peakmatch_client.results import Prediction, RankedLabel
 
 RANKING_LENGTH = 10
 _CANCER_REASON = (

@@ -3,9 +3,9 @@
 import numpy as np
 
 from peakmatch.analysis.fingerprint import Fingerprint
-from peakmatch.analysis.results import Prediction, QualityFigure
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.catalogue import FIGURES
+from peakmatch_client.results import Prediction, QualityFigure
 
 
 def quality(

@@ -22,6 +22,7 @@ from peakmatch.errors import PeakmatchError
 from peakmatch.service.background import repeating, server_steps
 from peakmatch.service.bundles import offer_configured_bundle
 from peakmatch.service.core import Service
+from peakmatch_client.records import Problem
 
 
 def create_app(service: Service) -> FastAPI:
@@ -73,7 +74,7 @@ def _complete_description(app: FastAPI) -> None:
 
     def described() -> dict[str, Any]:
         description = generate()
-        description["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+        description["components"]["schemas"]["Problem"] = Problem.model_json_schema()
         description["components"]["securitySchemes"] = {"apiKey": {"type": "http", "scheme": "bearer"}}
         description["security"] = [{"apiKey": []}, {}]
         return description

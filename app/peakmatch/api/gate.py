@@ -12,10 +12,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from peakmatch.api.problems import as_problem, problem
-from peakmatch.errors import InputError
+from peakmatch.errors import ForbiddenError, InputError, UnauthorizedError
 from peakmatch.service.access import LOCAL, authenticate
 from peakmatch.service.core import Service
-from peakmatch.service.errors import ForbiddenError, UnauthorizedError
 
 GUARDED = ("/v1/", "/metrics")
 

@@ -7,13 +7,20 @@ from http import HTTPStatus
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from peakmatch.errors import InputError, LimitError, NotFoundError, PeakmatchError
-from peakmatch.service.errors import ConflictError, ForbiddenError, UnauthorizedError
-from peakmatch.service.options import bad_options
+from peakmatch.errors import (
+    ConflictError,
+    ForbiddenError,
+    InputError,
+    LimitError,
+    NotFoundError,
+    PeakmatchError,
+    UnauthorizedError,
+)
 from peakmatch.store.errors import UnavailableError, disk_full
+from peakmatch_client.options import bad_options
+from peakmatch_client.records import Problem
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +35,6 @@ STATUSES = {
     UnavailableError: 503,
 }
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
-
-
-class Problem(BaseModel):
-    type: str = "about:blank"
-    title: str
-    status: int
-    detail: str = Field(description="The cause, and what to do about it.")
-    code: str = Field(description="Stable, and the same as on the command line.")
 
 
 def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> Response:

@@ -24,7 +24,7 @@ from peakmatch.errors import InputError, LimitError
 from peakmatch.regions.reading import MAX_SENT_BYTES
 from peakmatch.service.access import Caller, Scope
 from peakmatch.service.core import Service
-from peakmatch.service.options import ReadOptions
+from peakmatch_client.options import ReadOptions
 
 MAX_JSON_BYTES = 1 << 20
 LARGE_FILE_BYTES = 4 << 20

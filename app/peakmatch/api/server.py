@@ -7,10 +7,10 @@ import uvicorn
 
 from peakmatch.api.app import create_app
 from peakmatch.api.gate import is_loopback
+from peakmatch.errors import ForbiddenError
 from peakmatch.service.access import has_keys
 from peakmatch.service.background import GRACE_SECONDS
 from peakmatch.service.core import Service
-from peakmatch.service.errors import ForbiddenError
 from peakmatch.service.logs import configure_logs
 
 

@@ -12,8 +12,9 @@ from tqdm import tqdm
 
 from peakmatch.cli import backends, batch, terminal
 from peakmatch.errors import InputError
-from peakmatch.service.options import UploadOptions, merged_labels
+from peakmatch.service.options import merged_labels, parse_labels
 from peakmatch_client import Refusal, UploadReceipt
+from peakmatch_client.options import UploadOptions
 from peakmatch_client.wording import counted
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx")
@@ -66,7 +67,7 @@ def add_each(
     server: str | None,
     threads: int | None,
 ) -> None:
-    labels = shared.labels
+    labels = parse_labels(shared.label)
     tally: Counter[str] = Counter()
     with backends.uploading(server) as upload:
 

@@ -53,10 +53,6 @@ def outcomes(
     def attempt(file: Source) -> Result | Refusal:
         try:
             return work(file)
-        except InputError as error:
-            if not concerns_one_file(peakmatch_client.InputError(error.code, error.message)):
-                raise
-            return _refusal(file, error)
         except peakmatch_client.PeakmatchError as error:
             if not concerns_one_file(error):
                 raise

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from peakmatch import local
 from peakmatch.errors import InputError, NotFoundError
 from peakmatch.features.checks import audits
-from peakmatch.service import bundles, collections, export, heads, jobs, options, region_sets, uploads
+from peakmatch.service import bundles, collections, export, heads, jobs, region_sets, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.settings import Settings
-from peakmatch_client import Collection, Job, RegionSet, UploadReceipt
+from peakmatch_client import Collection, Job, RegionSet, UploadReceipt, options
 from peakmatch_client.checks import CheckResult
 from peakmatch_client.files import replacing
-from peakmatch_client.options import ModelChoice, SetListing, UploadOptions, parameters
+from peakmatch_client.options import parameters
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.peaks import Peaks
 
@@ -24,8 +24,8 @@ from peakmatch_client.peaks import Peaks
 def uploading() -> Iterator[Callable[..., UploadReceipt]]:
     with uploads.adding() as add:
 
-        def upload(peaks: Peaks, **chosen: Unpack[UploadOptions]) -> UploadReceipt:
-            return UploadReceipt(**add(*local.request(peaks, options.UploadOptions, chosen)).model_dump())
+        def upload(peaks: Peaks, **chosen: Any) -> UploadReceipt:
+            return add(*local.request(peaks, options.UploadOptions, chosen))
 
         yield upload
 
@@ -45,15 +45,15 @@ class LocalStore:
     def __init__(self, service: Service) -> None:
         self._service = service
 
-    def list_region_sets(self, **chosen: Unpack[SetListing]) -> Listing[RegionSet]:
+    def list_region_sets(self, **chosen: Any) -> Listing[RegionSet]:
         def fetch(given: Mapping[str, Any]) -> Page[RegionSet]:
             listing = local.checked(options.SetListing, parameters(given))
-            return Page[RegionSet](**region_sets.list_sets(self._service, LOCAL, listing).model_dump())
+            return region_sets.list_sets(self._service, LOCAL, listing)
 
         return Listing(fetch, chosen)
 
     def get_region_set(self, id: str) -> RegionSet:
-        return RegionSet(**region_sets.get_set(self._service, LOCAL, id).model_dump())
+        return region_sets.get_set(self._service, LOCAL, id)
 
     def download(self, id: str) -> bytes:
         return region_sets.download(self._service, LOCAL, id)[1]
@@ -67,7 +67,7 @@ class LocalStore:
         return [Collection(**one.model_dump()) for one in found.items]
 
     def get_collection(self, collection: str) -> Collection:
-        return Collection(**collections.get_collection(self._service, LOCAL, collection).model_dump())
+        return collections.get_collection(self._service, LOCAL, collection)
 
     def delete_collection(self, collection: str) -> None:
         collections.delete_collection(self._service, LOCAL, collection)
@@ -77,12 +77,12 @@ class LocalStore:
         job = jobs.wait_for(self._service, LOCAL, heads.fit_heads(self._service, LOCAL, collection).id)
         if job.error:
             raise InputError(job.error.code, job.error.message)
-        return Job(**job.model_dump())
+        return job
 
     def audit(self, collection: str) -> CheckResult:
-        return CheckResult(**audits.audit_now(self._service, LOCAL, collection).model_dump())
+        return audits.audit_now(self._service, LOCAL, collection)
 
-    def export_vectors(self, collection: str, to: Path, **chosen: Unpack[ModelChoice]) -> Path:
+    def export_vectors(self, collection: str, to: Path, **chosen: Any) -> Path:
         with replacing(to) as file:
             model = options.ModelChoice.of(**chosen).model
             export.export_vectors(self._service, LOCAL, collection, model, file)

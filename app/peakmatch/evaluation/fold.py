@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from peakmatch.analysis.fingerprint import Fingerprint, fingerprint_regions
 from peakmatch.analysis.predictions import predict
-from peakmatch.analysis.results import Method, Prediction
 from peakmatch.errors import InputError
 from peakmatch.evaluation.plan import Plan, Split, Task
 from peakmatch.models.bundle import Bundle
@@ -21,6 +20,8 @@ from peakmatch.training.corpus import Corpus
 from peakmatch.training.groundwork import Groundwork
 from peakmatch.training.pipeline import train_bundle
 from peakmatch.training.settings import TrainingSettings, Word2VecSettings
+from peakmatch_client.options import Method
+from peakmatch_client.results import Prediction
 
 Record = dict[str, Any]
 WHOLE = "whole file"

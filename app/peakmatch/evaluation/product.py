@@ -6,7 +6,6 @@ import numpy as np
 
 from peakmatch.analysis.neighbors import atlas_neighbors
 from peakmatch.analysis.predictions import predict_with_heads
-from peakmatch.analysis.results import Prediction
 from peakmatch.errors import InputError
 from peakmatch.evaluation.alterations import ALTERATIONS, scattered, thinned, with_artefacts
 from peakmatch.evaluation.fold import SHIPPED, WHOLE, Fold, Record
@@ -17,6 +16,7 @@ from peakmatch.progress import silently
 from peakmatch.regions.inference import infer_assembly
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.atlas import build_atlas
+from peakmatch_client.results import Prediction
 
 BY_PCC = "RE-VAE, best PCC"
 NEIGHBORS = 10

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from peakmatch.evaluation.fold import Fold
 from peakmatch.features.checks import pairs, verdicts
-from peakmatch.features.checks.results import FileEvidence
 from peakmatch.features.checks.vocabulary import Vocabulary
+from peakmatch_client.checks import FileEvidence
 
 RUN_FILES = 12
 

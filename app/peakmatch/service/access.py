@@ -8,9 +8,8 @@ from typing import Literal, get_args
 
 from sqlalchemy import ColumnElement, select
 
-from peakmatch.errors import InputError, NotFoundError
+from peakmatch.errors import ConflictError, ForbiddenError, InputError, NotFoundError, UnauthorizedError
 from peakmatch.service.core import Service
-from peakmatch.service.errors import ConflictError, ForbiddenError, UnauthorizedError
 from peakmatch.store.tables import ApiKey, Collection
 
 Scope = Literal["read", "write", "admin"]

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from peakmatch.errors import InputError
+from peakmatch.errors import ConflictError, InputError
 from peakmatch.service.core import Service
-from peakmatch.service.errors import ConflictError
 from peakmatch.settings import Settings
 from peakmatch.store.database import translated
 from peakmatch.store.errors import UnavailableError

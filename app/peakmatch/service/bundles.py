@@ -13,10 +13,10 @@ from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, bundle_version
 from peakmatch.service import heads, jobs, region_sets
 from peakmatch.service.core import Service
 from peakmatch.service.embedding import queue_embedding
-from peakmatch.service.records import RegionSetRecord
 from peakmatch.store.database import Write
 from peakmatch.store.files import bundle_folder
 from peakmatch.store.tables import Collection, Embedding, Head, Job, KeptBundle, StoredSet
+from peakmatch_client.records import RegionSet as RegionSetRecord
 
 log = logging.getLogger(__name__)
 

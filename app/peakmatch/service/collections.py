@@ -6,17 +6,22 @@ from collections.abc import Sequence
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from peakmatch.analysis.results import REFERENCE_COLLECTION
-from peakmatch.errors import InputError
+from peakmatch.errors import ConflictError, ForbiddenError, InputError
 from peakmatch.service import purging
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.errors import ConflictError, ForbiddenError
-from peakmatch.service.options import DEFAULT_COLLECTION, CollectionChanges, NewCollection
 from peakmatch.service.queries import is_reference, no_collection
-from peakmatch.service.records import CollectionRecord, HeadRecord, Page
 from peakmatch.store.database import Write
 from peakmatch.store.tables import Collection, Head, StoredSet
+from peakmatch_client.options import (
+    DEFAULT_COLLECTION,
+    REFERENCE_COLLECTION,
+    CollectionChanges,
+    NewCollection,
+)
+from peakmatch_client.paging import Page
+from peakmatch_client.records import Collection as CollectionRecord
+from peakmatch_client.records import Head as HeadRecord
 
 ID_PATTERN = re.compile("[0-9a-f]{32}")
 

@@ -5,7 +5,6 @@ from typing import Any, get_args
 from sqlalchemy import delete, insert, update
 
 from peakmatch.analysis.fingerprint import Fingerprint, fingerprint
-from peakmatch.analysis.results import SearchBy
 from peakmatch.errors import NotFoundError
 from peakmatch.models.bundle import Bundle
 from peakmatch.regions.bedbase import bedbase_id
@@ -15,6 +14,7 @@ from peakmatch.store.database import Write
 from peakmatch.store.files import original
 from peakmatch.store.index import RAW_SPACE, VECTOR_TYPE
 from peakmatch.store.tables import Embedding, Job, StoredSet, Vector
+from peakmatch_client.options import SearchBy
 
 
 def queue_embedding(

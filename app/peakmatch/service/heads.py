@@ -5,17 +5,16 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import func, select, update
 
-from peakmatch.errors import LimitError
+from peakmatch.errors import ConflictError, LimitError
 from peakmatch.service import collections
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service, active_version
-from peakmatch.service.errors import ConflictError
 from peakmatch.service.fingerprints import embedded_sets
 from peakmatch.service.jobs import Outcome, add_job, job_kind
-from peakmatch.service.records import JobRecord
 from peakmatch.store.database import Write
 from peakmatch.store.errors import UnavailableError
 from peakmatch.store.tables import Collection, Head, Job, StoredSet
+from peakmatch_client.records import Job as JobRecord
 
 if TYPE_CHECKING:
     from peakmatch.analysis.collection_heads import CollectionHeads

@@ -23,11 +23,12 @@ from peakmatch.errors import NotFoundError, PeakmatchError
 from peakmatch.service import paging
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.options import JobListing
-from peakmatch.service.records import JobRecord, Page
 from peakmatch.store.database import Write
 from peakmatch.store.errors import UnavailableError
 from peakmatch.store.tables import Collection, Job, new_id
+from peakmatch_client.options import JobListing
+from peakmatch_client.paging import Page
+from peakmatch_client.records import Job as JobRecord
 
 log = logging.getLogger(__name__)
 

@@ -7,17 +7,18 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from peakmatch.analysis.fingerprint import Fingerprint, jaccard
-from peakmatch.analysis.results import Neighbor
 from peakmatch.labels import passes
 from peakmatch.models.bundle import Bundle
 from peakmatch.service import collections, heads
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.fingerprints import with_fingerprints
-from peakmatch.service.options import NeighborOptions
+from peakmatch.service.options import parse_filters
 from peakmatch.service.queries import Queries
 from peakmatch.store.index import IndexKey
 from peakmatch.store.tables import Collection, Label, StoredSet
+from peakmatch_client.options import NeighborOptions
+from peakmatch_client.results import Neighbor
 
 if TYPE_CHECKING:
     from peakmatch.analysis.collection_heads import CollectionHeads
@@ -46,7 +47,7 @@ class Library:
             rows = session.execute(
                 with_fingerprints(self.bundle.version).where(StoredSet.pk.in_(scores))
             ).all()
-        names, filters = {one.id: one.name for one in searched}, options.filters
+        names, filters = {one.id: one.name for one in searched}, parse_filters(options.where)
         return [
             Neighbor(
                 id=stored.id,
@@ -69,7 +70,7 @@ class Library:
         k: int,
     ) -> dict[int, float]:
         vector = self.bundle.space(options.model, options.by).project(query.vectors[options.model])
-        among = self.service.masks.passing(session, options.filters) if options.where else None
+        among = self.service.masks.passing(session, parse_filters(options.where)) if options.where else None
         hits: list[tuple[float, int]] = []
         for collection in searched:
             key = IndexKey(collection.id, self.bundle.version, options.model, options.by)

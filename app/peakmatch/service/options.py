@@ -1,45 +1,24 @@
-"""What a caller may ask for. Each field is an HTTP query parameter of the same name."""
+"""The labels and filters that options state."""
 
-import re
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
-
-from peakmatch.analysis.results import DEFAULT_MODEL, Method, ModelName, SearchBy
 from peakmatch.errors import InputError
 from peakmatch.labels import LabelFilter, label_key
 
-DEFAULT_COLLECTION = "default"
 MAX_LABELS = 100
 
-JobStatus = Literal["queued", "running", "succeeded", "failed"]
-SetStatus = Literal["pending", "ready", "failed"]
+
+def parse_filters(where: Iterable[str]) -> list[LabelFilter]:
+    return [LabelFilter.parse(text) for text in where]
 
 
-def _printable(text: str) -> str:
-    if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", text):
-        raise ValueError("control characters are not allowed")
-    return text
-
-
-def _text(longest: int, shortest: int = 1) -> StringConstraints:
-    return StringConstraints(strip_whitespace=True, min_length=shortest, max_length=longest)
-
-
-Word = Annotated[str, _text(100), AfterValidator(_printable)]
-Name = Annotated[str, _text(255), AfterValidator(_printable)]
-Text = Annotated[str, _text(2200, 0), AfterValidator(_printable)]
-
-
-def bad_options(errors: Iterable[Mapping[str, Any]]) -> InputError:
-    """Pydantic's findings, as one of our errors."""
-    found = (
-        f"{'.'.join(str(part) for part in error['loc'] if part not in ('query', 'body')) or 'body'}: "
-        f"{error['msg'].removeprefix('Value error, ')}."
-        for error in errors
-    )
-    return InputError("bad_option", " ".join(found))
+def parse_labels(texts: Iterable[str]) -> dict[str, str]:
+    pairs = [text.partition("=") for text in texts]
+    if unpaired := [key for key, equals, _ in pairs if not equals]:
+        raise InputError("bad_label", f"The label {unpaired[0]!r} is not KEY=VALUE.")
+    if len({label_key(key) for key, _, _ in pairs}) < len(pairs):
+        raise InputError("bad_label", "A label's key is given twice; each key takes one value.")
+    return merged_labels({}, ((key, value) for key, _, value in pairs))
 
 
 def merged_labels(labels: Mapping[str, str], changes: Iterable[tuple[str, str | None]]) -> dict[str, str]:
@@ -53,103 +32,3 @@ def merged_labels(labels: Mapping[str, str], changes: Iterable[tuple[str, str | 
     if len(kept) > MAX_LABELS:
         raise InputError("bad_label", f"A region set can have {MAX_LABELS} labels at most.")
     return kept
-
-
-class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-    @classmethod
-    def of(cls, **given: Any) -> Self:
-        """Like the constructor, but None means the default, and a bad value is an `InputError`."""
-        try:
-            return cls(**{key: value for key, value in given.items() if value is not None})
-        except ValidationError as error:
-            raise bad_options(error.errors()) from None
-
-
-class ReadOptions(Options):
-    name: Name | None = Field(default=None, description="What to call the file. It never affects an answer.")
-    genome: Word | None = Field(default=None, description="The assembly. Left out, it is inferred.")
-    strict: bool = Field(default=False, description="Refuse a file that needs repairs.")
-
-
-class ModelChoice(Options):
-    model: ModelName = DEFAULT_MODEL
-
-
-class Filtering(Options):
-    where: list[Text] = Field(default=[], max_length=100, description="`KEY=VALUE` or `KEY!=VALUE`.")
-    collection: list[Word] = Field(default=[], max_length=100, description="Names or ids of collections.")
-
-    @property
-    def filters(self) -> list[LabelFilter]:
-        return [LabelFilter.parse(text) for text in self.where]
-
-
-class PredictionOptions(Options):
-    method: Method = "head"
-    target: Name | None = Field(default=None, description="The known mark, to rank tissues within.")
-    labels_from: Word | None = Field(default=None, description="Predict this collection's own labels.")
-
-
-class NeighborOptions(Filtering, ModelChoice, PredictionOptions):
-    k: int = Field(default=10, ge=1, le=1000, description="How many neighbours.")
-    by: SearchBy = "experiment"
-
-
-class EmbedOptions(ModelChoice, ReadOptions):
-    pass
-
-
-class PredictOptions(PredictionOptions, ReadOptions):
-    pass
-
-
-class SearchOptions(NeighborOptions, ReadOptions):
-    pass
-
-
-class UploadOptions(ReadOptions):
-    collection: Word = Field(default=DEFAULT_COLLECTION, description="A new name makes a private collection.")
-    label: list[Text] = Field(default=[], description="`KEY=VALUE`.")
-
-    @property
-    def labels(self) -> dict[str, str]:
-        pairs = [text.partition("=") for text in self.label]
-        if unpaired := [key for key, equals, _ in pairs if not equals]:
-            raise InputError("bad_label", f"The label {unpaired[0]!r} is not KEY=VALUE.")
-        if len({label_key(key) for key, _, _ in pairs}) < len(pairs):
-            raise InputError("bad_label", "A label's key is given twice; each key takes one value.")
-        return merged_labels({}, ((key, value) for key, _, value in pairs))
-
-
-class Paging(Options):
-    limit: int = Field(default=100, ge=1, le=1000)
-    cursor: Name | None = Field(default=None, description="The `next_cursor` of the page before.")
-
-
-class SetListing(Paging, Filtering):
-    q: Name | None = Field(default=None, description="Words that must all occur in the name or the labels.")
-    status: SetStatus | None = None
-    sha256: Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")] | None = None
-
-
-class JobListing(Paging):
-    status: JobStatus | None = None
-
-
-class SetChanges(Options):
-    name: Name | None = None
-    labels: dict[Word, Text | None] = Field(default={}, description="Merged in; null removes a label.")
-
-
-class NewCollection(Options):
-    name: Word
-    description: Text = ""
-    public: bool = Field(default=False, description="Every key may read and search it.")
-
-
-class CollectionChanges(Options):
-    name: Word | None = None
-    description: Text | None = None
-    public: bool | None = None

@@ -1,17 +1,16 @@
 """Pages in order of creation. A cursor names a position, so deleting while paging skips nothing."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Select, func, literal, select, tuple_
 from sqlalchemy.orm import Session
 
 from peakmatch.errors import InputError
-from peakmatch.service.options import Paging
-from peakmatch.service.records import Page
 from peakmatch.store.tables import Job, StoredSet
+from peakmatch_client.options import Paging
+from peakmatch_client.paging import Item, Page
 
-Item = TypeVar("Item")
 Position = tuple[float, str]  # time of creation, id
 
 

@@ -9,18 +9,14 @@ from peakmatch.analysis import predictions
 from peakmatch.analysis.fingerprint import Fingerprint, embed, fingerprint
 from peakmatch.analysis.neighbors import atlas_neighbors
 from peakmatch.analysis.quality import quality
-from peakmatch.analysis.results import (
-    DEFAULT_MODEL,
-    REFERENCE_COLLECTION,
-    EmbedResult,
-    Neighbor,
-    PredictResult,
-    SearchResult,
-)
 from peakmatch.errors import InputError, NotFoundError
 from peakmatch.labels import label_key
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, bundle_version
-from peakmatch.service.options import (
+from peakmatch.service.options import parse_filters
+from peakmatch.settings import Settings
+from peakmatch_client.options import (
+    HEAD_INPUTS,
+    REFERENCE_COLLECTION,
     EmbedOptions,
     NeighborOptions,
     PredictionOptions,
@@ -28,7 +24,7 @@ from peakmatch.service.options import (
     ReadOptions,
     SearchOptions,
 )
-from peakmatch.settings import Settings
+from peakmatch_client.results import EmbedResult, Neighbor, PredictResult, SearchResult
 
 if TYPE_CHECKING:
     from peakmatch.service.core import Service
@@ -91,7 +87,7 @@ class Queries:
         return PredictResult(
             file=subject.name,
             bundle=self.bundle.version,
-            model="re-vae" if options.method == "pcc" else DEFAULT_MODEL,
+            model="re-vae" if options.method == "pcc" else HEAD_INPUTS,
             input=found.input,
             predictions=labels,
             quality=figures,
@@ -109,7 +105,7 @@ class Queries:
         if options.collection and not any(map(is_reference, options.collection)):
             return []
         k = options.k + (subject.id is not None)
-        model, by, filters = options.model, options.by, options.filters
+        model, by, filters = options.model, options.by, parse_filters(options.where)
         return atlas_neighbors(self.bundle, subject.fingerprint, model=model, by=by, k=k, filters=filters)
 
     def _in_store(self, subject: Subject, options: NeighborOptions) -> list[Neighbor]:
@@ -124,7 +120,7 @@ class Queries:
         if not options.where:
             return
         atlas_keys = {key for one in self.bundle.atlas.references for key in one.labels}
-        for key in {one.key for one in options.filters} - set(map(label_key, atlas_keys)):
+        for key in {one.key for one in parse_filters(options.where)} - set(map(label_key, atlas_keys)):
             if self.library is None or not self.library.has_label(key):
                 known = ", ".join(sorted(atlas_keys))
                 raise InputError("bad_filter", f"No region set has a label {key!r}. The atlas has: {known}.")

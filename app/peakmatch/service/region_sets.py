@@ -6,21 +6,21 @@ from sqlalchemy import ColumnElement, Select, case, delete, select
 from sqlalchemy.orm import Session
 
 from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
-from peakmatch.analysis.results import REFERENCE_COLLECTION
-from peakmatch.errors import NotFoundError
+from peakmatch.errors import ConflictError, NotFoundError
 from peakmatch.labels import label_key, passes
 from peakmatch.models.atlas import Reference
 from peakmatch.models.bundle import Bundle
 from peakmatch.service import collections, heads, jobs, paging, purging
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.errors import ConflictError
-from peakmatch.service.options import SetChanges, SetListing, merged_labels
+from peakmatch.service.options import merged_labels, parse_filters
 from peakmatch.service.queries import Subject, is_reference
-from peakmatch.service.records import Page, RegionSetRecord
 from peakmatch.store import labelling
 from peakmatch.store.files import original
 from peakmatch.store.tables import Collection, Embedding, Job, StoredSet
+from peakmatch_client.options import REFERENCE_COLLECTION, SetChanges, SetListing
+from peakmatch_client.paging import Page
+from peakmatch_client.records import RegionSet as RegionSetRecord
 
 STATUS = case((Embedding.input.is_not(None), "ready"), (Job.status == "failed", "failed"), else_="pending")
 
@@ -129,7 +129,7 @@ def _words(listing: SetListing) -> list[str]:
 
 
 def _conditions(listing: SetListing) -> list[ColumnElement[bool]]:
-    conditions = labelling.passing(listing.filters)
+    conditions = labelling.passing(parse_filters(listing.where))
     conditions += [StoredSet.search_text.contains(word, autoescape=True) for word in _words(listing)]
     exact = ((STATUS, listing.status), (StoredSet.sha256, listing.sha256))
     return conditions + [column == value for column, value in exact if value is not None]
@@ -142,7 +142,7 @@ def _listed_references(bundle: Bundle, listing: SetListing) -> list[RegionSetRec
         or listing.status not in (None, "ready")
     ):
         return []
-    filters, words = listing.filters, _words(listing)
+    filters, words = parse_filters(listing.where), _words(listing)
     return [
         _reference_record(one)
         for one in sorted(bundle.atlas.references, key=lambda one: one.id)

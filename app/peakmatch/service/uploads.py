@@ -13,21 +13,22 @@ from peakmatch.service import bundles, collections, jobs, region_sets
 from peakmatch.service.access import LOCAL, Caller
 from peakmatch.service.core import Service, active_version
 from peakmatch.service.embedding import queue_embedding
-from peakmatch.service.options import NewCollection, UploadOptions, merged_labels
+from peakmatch.service.options import merged_labels, parse_labels
 from peakmatch.service.queries import UNNAMED
-from peakmatch.service.records import UploadReceipt
 from peakmatch.settings import Settings
 from peakmatch.store.database import Write
 from peakmatch.store.files import original
 from peakmatch.store.labelling import set_labels
 from peakmatch.store.tables import Embedding, Job, StoredSet
+from peakmatch_client.options import NewCollection, UploadOptions
+from peakmatch_client.records import UploadReceipt
 
 log = logging.getLogger(__name__)
 
 
 def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions) -> UploadReceipt:
     """Store a file and queue its job. The same bytes, name and collection again are the same set."""
-    labels, sha256 = options.labels, hashlib.sha256(data).hexdigest()
+    labels, sha256 = parse_labels(options.label), hashlib.sha256(data).hexdigest()
     if not data:
         raise InputError("empty_file", "The file is empty.")
     with service.database.read() as session:  # refuse before anything is written

@@ -1,9 +1,8 @@
 """Single-cell matrices."""
 
 import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any
 
 from peakmatch_client.cell_files import Matrix, Part, as_one_file
 from peakmatch_client.cell_results import CellsResult
@@ -15,27 +14,13 @@ from peakmatch_client.routes.jobs import Jobs
 _PATIENCE = 3600.0
 
 
-class CellOptions(TypedDict, total=False):
-    name: str | None
-    genome: str | None
-    layer: str | None
-    """The layer of an .h5ad that holds the counts; by default X."""
-    clusters: str | None
-    """The column of the cells' annotations that holds their clusters. Left out, they are found."""
-    resolution: float | None
-    umap: bool | None
-    k: int | None
-    where: str | Sequence[str] | Mapping[str, str] | None
-    seed: int | None
-
-
 def _path(id: str) -> str:
     return f"/v1/cells/{segment(id)}"
 
 
 class Cells(Jobs):
     def embed_cells(
-        self, cells: Matrix, *, wait: bool = True, timeout: float = _PATIENCE, **options: Unpack[CellOptions]
+        self, cells: Matrix, *, wait: bool = True, timeout: float = _PATIENCE, **options: Any
     ) -> Job:
         """Embed an AnnData, an .h5ad, a 10x .h5, an .mtx or its folder. The job's id names the results."""
         name = name_of(cells) if isinstance(cells, str | os.PathLike) else None

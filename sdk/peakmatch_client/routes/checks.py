@@ -1,9 +1,9 @@
 """Labels checked against what the files are."""
 
-from collections.abc import Iterable
-from typing import Literal, Unpack
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
-from peakmatch_client.checking import CheckOptions, evidence_lines, gathered
+from peakmatch_client.checking import evidence_lines, gathered
 from peakmatch_client.checks import CheckResult, FileEvidence
 from peakmatch_client.connection import segment
 from peakmatch_client.errors import PeakmatchError, concerns_one_file
@@ -15,11 +15,11 @@ from peakmatch_client.routes.jobs import PATIENCE, Jobs
 
 class Checks(Jobs):
     def check(
-        self, files: Iterable[tuple[Peaks, CheckOptions]], *, threads: int = 4, progress: bool = True
+        self, files: Iterable[tuple[Peaks, Mapping[str, Any]]], *, threads: int = 4, progress: bool = True
     ) -> CheckResult:
         """Check a run, as in `check([("a.bed", {"labels": {"target": "CTCF"}}), ...])`. Nothing is stored."""
 
-        def one(file: tuple[Peaks, CheckOptions]) -> FileEvidence | Refusal:
+        def one(file: tuple[Peaks, Mapping[str, Any]]) -> FileEvidence | Refusal:
             peaks, options = file
             try:
                 return self.check_file(peaks, **options)
@@ -32,7 +32,7 @@ class Checks(Jobs):
         listed = list(files)
         return self.compare_files(gathered(in_order(one, listed, threads), len(listed), not progress))
 
-    def check_file(self, peaks: Peaks, **options: Unpack[CheckOptions]) -> FileEvidence:
+    def check_file(self, peaks: Peaks, **options: Any) -> FileEvidence:
         """One file against its `labels`. A file that the server refuses is `unsure`, with an `error`."""
         return self._post_peaks(FileEvidence, "/v1/check/file", peaks, options, repeatable=True)
 

@@ -2,10 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from peakmatch_client.connection import segment
-from peakmatch_client.options import ModelChoice, parameters
+from peakmatch_client.options import parameters
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.records import Collection, Job
 from peakmatch_client.routes.jobs import PATIENCE, Jobs
@@ -47,8 +47,6 @@ class Collections(Jobs):
         job = self._call(Job, "POST", f"{_path(collection)}/head")
         return self.wait(job.id, timeout=timeout) if wait else job
 
-    def export_vectors(
-        self, collection: str, to: str | os.PathLike[str], **options: Unpack[ModelChoice]
-    ) -> Path:
+    def export_vectors(self, collection: str, to: str | os.PathLike[str], **options: Any) -> Path:
         """Save a Parquet file with the columns `id`, `name`, `labels` and `vector`."""
         return self._save(f"{_path(collection)}/vectors", options, to)

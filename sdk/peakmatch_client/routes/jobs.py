@@ -1,11 +1,10 @@
 """Following work that the server has accepted."""
 
 import time
-from typing import Unpack
+from typing import Any
 
 from peakmatch_client.connection import Connection, segment
 from peakmatch_client.errors import JobError, WaitTimeoutError
-from peakmatch_client.options import JobListing
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.records import Job
 
@@ -13,7 +12,7 @@ PATIENCE = 600.0
 
 
 class Jobs(Connection):
-    def list_jobs(self, **options: Unpack[JobListing]) -> Listing[Job]:
+    def list_jobs(self, **options: Any) -> Listing[Job]:
         return self._list(Page[Job], "/v1/jobs", options)
 
     def get_job(self, id: str) -> Job:

@@ -1,22 +1,21 @@
 """Answers at once. Nothing is stored."""
 
-from typing import Unpack
+from typing import Any
 
 from peakmatch_client.connection import Connection
-from peakmatch_client.options import EmbedOptions, PredictOptions, SearchOptions
 from peakmatch_client.peaks import Peaks
 from peakmatch_client.results import EmbedResult, PredictResult, SearchResult
 
 
 class Queries(Connection):
-    def search(self, peaks: Peaks, **options: Unpack[SearchOptions]) -> SearchResult:
+    def search(self, peaks: Peaks, **options: Any) -> SearchResult:
         """Predictions and nearest neighbours, as in `search(path, k=5, where="biosample!=K562")`."""
         return self._post_peaks(SearchResult, "/v1/search", peaks, options, repeatable=True)
 
-    def predict(self, peaks: Peaks, **options: Unpack[PredictOptions]) -> PredictResult:
+    def predict(self, peaks: Peaks, **options: Any) -> PredictResult:
         """The file's target, biosample and tissue, and its quality figures."""
         return self._post_peaks(PredictResult, "/v1/predict", peaks, options, repeatable=True)
 
-    def embed(self, peaks: Peaks, **options: Unpack[EmbedOptions]) -> EmbedResult:
+    def embed(self, peaks: Peaks, **options: Any) -> EmbedResult:
         """The file's vector under one model."""
         return self._post_peaks(EmbedResult, "/v1/embed", peaks, options, repeatable=True)

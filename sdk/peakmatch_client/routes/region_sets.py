@@ -1,10 +1,9 @@
 """Stored region sets, and the atlas's references."""
 
 from collections.abc import Mapping
-from typing import Unpack
+from typing import Any
 
 from peakmatch_client.connection import Connection, segment
-from peakmatch_client.options import NeighborOptions, PredictionOptions, SetListing
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.records import RegionSet
 from peakmatch_client.results import PredictResult, SearchResult
@@ -15,7 +14,7 @@ def set_path(id: str) -> str:
 
 
 class RegionSets(Connection):
-    def list_region_sets(self, **options: Unpack[SetListing]) -> Listing[RegionSet]:
+    def list_region_sets(self, **options: Any) -> Listing[RegionSet]:
         """The stored sets that you may read, oldest first. `collection="reference"` lists the atlas."""
         return self._list(Page[RegionSet], "/v1/region-sets", options)
 
@@ -31,11 +30,11 @@ class RegionSets(Connection):
     def delete_region_set(self, id: str) -> None:
         self._send("DELETE", set_path(id))
 
-    def neighbors(self, id: str, **options: Unpack[NeighborOptions]) -> SearchResult:
+    def neighbors(self, id: str, **options: Any) -> SearchResult:
         """What `search` answers for its file, without the set itself."""
         return self._call(SearchResult, "GET", f"{set_path(id)}/neighbors", options=options)
 
-    def predictions(self, id: str, **options: Unpack[PredictionOptions]) -> PredictResult:
+    def predictions(self, id: str, **options: Any) -> PredictResult:
         """What `predict` answers for its file."""
         return self._call(PredictResult, "GET", f"{set_path(id)}/predictions", options=options)
 

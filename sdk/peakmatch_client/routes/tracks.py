@@ -1,21 +1,11 @@
 """Tracks for genome browsers, each as the bytes of its file."""
 
-from typing import Literal, Unpack
+from typing import Any
 
 from peakmatch_client.connection import Connection, segment
-from peakmatch_client.frames import Record
-from peakmatch_client.options import ReadOptions
 from peakmatch_client.peaks import Peaks
 from peakmatch_client.routes.region_sets import set_path
-
-
-class Track(Record):
-    id: str
-    name: str
-    genome: str
-    shows: Literal["peaks", "model_regions"]
-    note: str
-    format: Literal["bed", "narrowPeak"]
+from peakmatch_client.tracks import Track
 
 
 class Tracks(Connection):
@@ -27,7 +17,7 @@ class Tracks(Connection):
         """A stored set or a reference as BED, by default in its own assembly."""
         return self._send("GET", f"{set_path(id)}/track.bed", options={"genome": genome}).content
 
-    def file_track(self, peaks: Peaks, **options: Unpack[ReadOptions]) -> bytes:
+    def file_track(self, peaks: Peaks, **options: Any) -> bytes:
         """Any peak file as it was read and repaired. Nothing is stored."""
         return self._send_peaks("/v1/track", peaks, options, repeatable=True).content
 

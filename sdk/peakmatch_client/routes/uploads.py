@@ -3,18 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import closing
-from typing import Any, Unpack
+from typing import Any
 
 from peakmatch_client.errors import PeakmatchError, concerns_one_file
 from peakmatch_client.frames import Tabular
-from peakmatch_client.options import UploadOptions, parameters
+from peakmatch_client.options import parameters
 from peakmatch_client.parallel import in_order
 from peakmatch_client.peaks import Peaks, name_of
 from peakmatch_client.records import Failure, Refusal, UploadReceipt
 from peakmatch_client.routes.jobs import PATIENCE, Jobs
 from peakmatch_client.routes.region_sets import RegionSets
 
-Upload = Peaks | tuple[Peaks, UploadOptions]
+Upload = Peaks | tuple[Peaks, Mapping[str, Any]]
 
 
 class Uploads(list[UploadReceipt | Refusal], Tabular):
@@ -36,7 +36,7 @@ class Uploads(list[UploadReceipt | Refusal], Tabular):
 
 class Uploading(Jobs, RegionSets):
     def upload(
-        self, peaks: Peaks, *, wait: bool = True, timeout: float = PATIENCE, **options: Unpack[UploadOptions]
+        self, peaks: Peaks, *, wait: bool = True, timeout: float = PATIENCE, **options: Any
     ) -> UploadReceipt:
         """Store a file and, with `wait`, return once search finds it. A refused file raises `JobError`.
 
@@ -56,7 +56,7 @@ class Uploading(Jobs, RegionSets):
         progress: bool = True,
         wait: bool = True,
         timeout: float = PATIENCE,
-        **options: Unpack[UploadOptions],
+        **options: Any,
     ) -> Uploads:
         """Upload in parallel. A file may come as `(peaks, its own options)`; its labels add to the others.
 
@@ -68,7 +68,7 @@ class Uploading(Jobs, RegionSets):
             raise TypeError("upload_many takes a list of files. For one, call upload.")
 
         def one(file: Upload) -> UploadReceipt | Refusal:
-            peaks, own = file if isinstance(file, tuple) else (file, UploadOptions())
+            peaks, own = file if isinstance(file, tuple) else (file, {})
             chosen = _combined(options, own)
             try:
                 return self.upload(peaks, wait=wait, timeout=timeout, **chosen)

@@ -10,8 +10,10 @@ from fastapi.responses import StreamingResponse
 
 from peakmatch.api.routing import TheCaller, TheService, api_router
 from peakmatch.service import collections, export, heads
-from peakmatch.service.options import CollectionChanges, ModelChoice, NewCollection
-from peakmatch.service.records import CollectionRecord, JobRecord, Page
+from peakmatch_client.options import CollectionChanges, ModelChoice, NewCollection
+from peakmatch_client.paging import Page
+from peakmatch_client.records import Collection as CollectionRecord
+from peakmatch_client.records import Job as JobRecord
 
 router = api_router("collections", "/v1/collections")
 

@@ -6,8 +6,9 @@ from fastapi import Query
 
 from peakmatch.api.routing import TheCaller, TheService, api_router
 from peakmatch.service import jobs
-from peakmatch.service.options import JobListing
-from peakmatch.service.records import JobRecord, Page
+from peakmatch_client.options import JobListing
+from peakmatch_client.paging import Page
+from peakmatch_client.records import Job as JobRecord
 
 router = api_router("jobs", "/v1/jobs")
 

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from fastapi import Query
 
-from peakmatch.analysis.results import EmbedResult, PredictResult, SearchResult
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router, takes_file
 from peakmatch.service.library import queries_for
-from peakmatch.service.options import EmbedOptions, PredictOptions, SearchOptions
+from peakmatch_client.options import EmbedOptions, PredictOptions, SearchOptions
+from peakmatch_client.results import EmbedResult, PredictResult, SearchResult
 
 router = api_router("queries")
 

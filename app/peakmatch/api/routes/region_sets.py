@@ -5,18 +5,14 @@ from urllib.parse import quote
 
 from fastapi import Query, Response
 
-from peakmatch.analysis.results import PredictResult, SearchResult
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router, takes_file
 from peakmatch.service import region_sets, uploads
 from peakmatch.service.library import queries_for
-from peakmatch.service.options import (
-    NeighborOptions,
-    PredictionOptions,
-    SetChanges,
-    SetListing,
-    UploadOptions,
-)
-from peakmatch.service.records import Page, RegionSetRecord, UploadReceipt
+from peakmatch_client.options import NeighborOptions, PredictionOptions, SetChanges, SetListing, UploadOptions
+from peakmatch_client.paging import Page
+from peakmatch_client.records import RegionSet as RegionSetRecord
+from peakmatch_client.records import UploadReceipt
+from peakmatch_client.results import PredictResult, SearchResult
 
 router = api_router("region sets", "/v1/region-sets")
 

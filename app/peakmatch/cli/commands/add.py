@@ -30,7 +30,7 @@ def add(
 ) -> None:
     """Store files so that search finds them. Run it again to resume: nothing is stored twice."""
     from peakmatch.cli import adding, backends
-    from peakmatch.service.options import UploadOptions
+    from peakmatch_client.options import UploadOptions
 
     backends.tune_process()
     shared = UploadOptions.of(collection=collection, label=label, genome=genome, strict=strict)

@@ -32,24 +32,18 @@ def biology(
     server: options.Server = None,
 ) -> None:
     """Find RE-VAE's dimensions for a label, their genes, and the tissues that those are specific to."""
-    from peakmatch.errors import InputError
-    from peakmatch_client import PeakmatchError
     from peakmatch_client.biology import gene_sets_content
 
     explaining.check_outputs(report)
-    try:
-        sets = None if gene_sets is None else gene_sets_content(gene_sets)
-    except PeakmatchError as error:
-        raise InputError(error.code, error.message) from None
+    sets = None if gene_sets is None else gene_sets_content(gene_sets)
     with explaining.answering(server) as backend:
         found = backend.biology(
             label, gene_sets=sets, where=where, unit=unit, dimension=dimension, genome=genome
         )
     if report:
         from peakmatch.features.biology.report import biology_page
-        from peakmatch.features.biology.results import LabelBiology
 
-        explaining.save(report, biology_page(LabelBiology(**found.model_dump())).encode())
+        explaining.save(report, biology_page(found).encode())
     _show(found, json)
 
 
@@ -94,9 +88,8 @@ def heatmap(
         found = backend.heatmap([*embedded, *(stored or [])], k=k, where=where)
     if report:
         from peakmatch.features.biology.report import heat_map_page
-        from peakmatch.features.biology.results import HeatMap
 
-        explaining.save(report, heat_map_page(HeatMap(**found.model_dump())).encode())
+        explaining.save(report, heat_map_page(found).encode())
     _show(found, json)
     raise typer.Exit(1 if refusals else 0)
 

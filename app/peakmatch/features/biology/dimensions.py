@@ -3,21 +3,19 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
-from typing import Literal, Self, cast
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
-from peakmatch.features.biology.results import Dimension, WeightedRegion
 from peakmatch.fitting.groups import classes_of
 from peakmatch.labels import LabelFilter, passes
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.re_vae import ReVae
 from peakmatch.regions.assembly import Assembly
-
-Unit = Literal["group", "file"]
+from peakmatch_client.biology import Dimension, Unit, WeightedRegion
 
 TOP_SHARE = 0.025
 MIN_UNITS = 3

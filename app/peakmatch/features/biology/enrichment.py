@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.features.biology.results import Enrichment
+from peakmatch_client.biology import Enrichment
 
 MIN_GENES = 20
 """deTS tests no shorter list. It counts them before matching them to the background."""

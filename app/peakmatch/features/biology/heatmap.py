@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError, LimitError
-from peakmatch.features.biology.results import HeatMap, Merge, Sample
 from peakmatch.labels import LabelFilter, passes
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.space import Space
+from peakmatch_client.biology import HeatMap, Merge, Sample
 
 MAX_SAMPLES = 150
 

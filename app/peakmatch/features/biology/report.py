@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from peakmatch.features.biology.results import HeatMap, LabelBiology, Sample
 from peakmatch.reports.report import COLOURS, Report
+from peakmatch_client.biology import HeatMap, LabelBiology, Sample
 
 _BARS = 15
 _GREY = "#b8c0ca"

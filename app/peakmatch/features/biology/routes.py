@@ -7,9 +7,9 @@ from fastapi.responses import HTMLResponse
 
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router, needs, takes_file
 from peakmatch.features.biology import report as pages
-from peakmatch.features.biology.results import HeatMap, LabelBiology
-from peakmatch.features.biology.service import BiologyOptions, HeatMapRequest, draw_heat_map, label_biology
+from peakmatch.features.biology.service import draw_heat_map, label_biology
 from peakmatch.service.library import queries_for
+from peakmatch_client.biology import BiologyOptions, HeatMap, HeatMapRequest, LabelBiology
 
 router = api_router("biology")
 

@@ -1,62 +1,36 @@
 """What RE-VAE's dimensions say about a label, and the heat map of queries among their references."""
 
 from collections import defaultdict
-from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field
 
 from peakmatch.analysis.label_choice import choose_label
 from peakmatch.errors import InputError
-from peakmatch.features.biology.dimensions import Contrast, Unit, genes_by_direction, top_regions
+from peakmatch.features.biology.dimensions import Contrast, genes_by_direction, top_regions
 from peakmatch.features.biology.enrichment import MIN_GENES, enrichment
 from peakmatch.features.biology.gene_sets import read_gene_sets, shipped_gene_sets
 from peakmatch.features.biology.heatmap import heat_map
-from peakmatch.features.biology.results import Dimension, Enrichment, HeatMap, LabelBiology, Sample
 from peakmatch.features.explanations.service import find_subject
 from peakmatch.labels import LabelFilter, label_key
 from peakmatch.models.bundle import Bundle
 from peakmatch.regions.assembly import Assembly, genome_name
-from peakmatch.service.options import Name, Options, Text, Word
+from peakmatch.service.options import parse_filters
 from peakmatch.service.queries import Queries
+from peakmatch_client.biology import (
+    BiologyOptions,
+    Dimension,
+    Embedded,
+    Enrichment,
+    HeatMap,
+    HeatMapRequest,
+    LabelBiology,
+    Sample,
+    Unit,
+)
 
 SIGNIFICANT = 0.05
 FEW_UNITS = 10
-MAX_QUERIES = 100
-
-
-class AmongReferences(Options):
-    where: list[Text] = Field(default=[], max_length=100, description="Use only the references that pass.")
-
-    def filters(self, bundle: Bundle) -> list[LabelFilter]:
-        filters = [LabelFilter.parse(text) for text in self.where]
-        for one in filters:  # a misspelt `KEY!=VALUE` would leave nothing out, and nobody would notice
-            choose_label(f"{one.key}={one.value}", _atlas_labels(bundle))
-        return filters
-
-
-class BiologyOptions(AmongReferences):
-    label: Name = Field(description="`KEY=VALUE`, such as `tissue=blood`.")
-    unit: Unit = Field(default="group", description="Average related references, or count each file.")
-    dimension: int | None = Field(default=None, ge=0, description="By default, the most associated one.")
-    genome: Word | None = Field(default=None, description="For the regions. By default, the bundle's first.")
-
-
-class Embedded(BaseModel):
-    """What embed answers with `model=re-vae`."""
-
-    file: Name
-    bundle: Word
-    model: Word
-    vector: list[Annotated[float, Field(ge=-1e9, le=1e9)]]
-
-
-class HeatMapRequest(AmongReferences):
-    queries: list[Name | Embedded] = Field(
-        min_length=1, max_length=MAX_QUERIES, description="Ids of region sets, and answers of embed."
-    )
-    k: int = Field(default=5, ge=0, le=100, description="How many references each query brings.")
 
 
 def label_biology(bundle: Bundle, options: BiologyOptions, gene_sets: bytes | None = None) -> LabelBiology:
@@ -64,7 +38,7 @@ def label_biology(bundle: Bundle, options: BiologyOptions, gene_sets: bytes | No
     if value is None:
         raise InputError("unknown_label", f"Name a value of {key}, as in {key}=VALUE.")
     assembly = _assembly(bundle, options.genome)
-    contrast = Contrast.of(bundle.atlas, key, value, options.unit, options.filters(bundle))
+    contrast = Contrast.of(bundle.atlas, key, value, options.unit, _filters(bundle, options.where))
     dimensions = contrast.test()
     chosen = _chosen(dimensions, options.dimension)
     regions = top_regions(bundle, chosen, assembly)
@@ -97,8 +71,15 @@ def label_biology(bundle: Bundle, options: BiologyOptions, gene_sets: bytes | No
 def draw_heat_map(queries: Queries, request: HeatMapRequest) -> HeatMap:
     samples, vectors = zip(*(_query(queries, one) for one in request.queries), strict=True)
     return heat_map(
-        queries.bundle, list(samples), np.array(vectors), request.k, request.filters(queries.bundle)
+        queries.bundle, list(samples), np.array(vectors), request.k, _filters(queries.bundle, request.where)
     )
+
+
+def _filters(bundle: Bundle, where: list[str]) -> list[LabelFilter]:
+    filters = parse_filters(where)
+    for wanted in filters:  # a misspelt `KEY!=VALUE` would leave nothing out, and nobody would notice
+        choose_label(f"{wanted.key}={wanted.value}", _atlas_labels(bundle))
+    return filters
 
 
 def _query(queries: Queries, given: str | Embedded) -> tuple[Sample, NDArray[np.float32]]:

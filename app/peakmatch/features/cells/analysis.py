@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from peakmatch.analysis.results import DEFAULT_MODEL
 from peakmatch.errors import InputError, LimitError
 from peakmatch.features.cells.graph import Graph
 from peakmatch.features.cells.matrix import CellMatrix
 from peakmatch.features.cells.placed import PlacedCells
 from peakmatch.features.cells.ranking import Ranker, check_filters, pooled_peaks
-from peakmatch.features.cells.results import CellCluster, CellsResult
 from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import Bundle
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.assembly import genome_name
+from peakmatch_client.cell_results import CellCluster, CellsResult
+from peakmatch_client.options import DEFAULT_MODEL
 
 MAX_CLUSTERS = 200
 

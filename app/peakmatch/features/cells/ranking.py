@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from peakmatch.analysis.fingerprint import Fingerprint, fingerprint_regions
 from peakmatch.analysis.neighbors import atlas_neighbors
-from peakmatch.analysis.results import DEFAULT_MODEL, Neighbor
 from peakmatch.errors import InputError
 from peakmatch.features.cells.matrix import CellMatrix
 from peakmatch.features.cells.placed import PlacedCells
 from peakmatch.labels import LabelFilter, label_key, passes
 from peakmatch.models.bundle import Bundle
+from peakmatch_client.options import DEFAULT_MODEL
+from peakmatch_client.results import Neighbor
 
 MAX_POOLED_PEAKS = 100_000
 _SPACE = "origin"

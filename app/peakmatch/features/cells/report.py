@@ -7,8 +7,8 @@ import matplotlib
 import numpy as np
 
 from peakmatch.features.cells.analysis import Findings
-from peakmatch.features.cells.results import CellCluster
 from peakmatch.reports.report import COLOURS, Report
+from peakmatch_client.cell_results import CellCluster
 from peakmatch_client.report import printable
 from peakmatch_client.wording import MAIN_LABELS
 

@@ -6,10 +6,9 @@ from fastapi import Query, Response
 
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router, takes_file
 from peakmatch.features.cells import service as cells
-from peakmatch.features.cells.results import CellsResult
-from peakmatch.features.cells.service import CellFile, CellOptions
-from peakmatch.service.records import JobRecord
 from peakmatch_client.cell_files import PARTS
+from peakmatch_client.cell_results import CellFile, CellOptions, CellsResult
+from peakmatch_client.records import Job as JobRecord
 
 router = api_router("single cells", "/v1/cells")
 

@@ -39,10 +39,11 @@ def locally(
     require_extra()
     from peakmatch.features.cells.matrix import Limits
     from peakmatch.features.cells.reading import Source
-    from peakmatch.features.cells.service import CellOptions, analyse_into
+    from peakmatch.features.cells.service import analyse_into
     from peakmatch.service.queries import local_queries
+    from peakmatch_client.cell_results import CellOptions
 
-    result = analyse_into(
+    return analyse_into(
         folder,
         Source(matrix, peaks, barcodes),
         local_queries().bundle,
@@ -51,7 +52,6 @@ def locally(
         limits=Limits(),
         progress=progress_bars,
     )
-    return CellsResult(**result.model_dump())
 
 
 def on_server(server: str, matrix: Path, folder: Path, chosen: dict[str, Any]) -> CellsResult:

@@ -6,24 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import Field
 from sqlalchemy import delete
 
-from peakmatch.errors import InputError, NotFoundError, PeakmatchError
+from peakmatch.errors import ConflictError, InputError, NotFoundError, PeakmatchError
 from peakmatch.features.cells import require_extra
-from peakmatch.features.cells.results import CellsResult
-from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import Bundle
 from peakmatch.progress import Progress, silently
 from peakmatch.service import jobs
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.errors import ConflictError
-from peakmatch.service.options import Name, Options, Text, Word
+from peakmatch.service.options import parse_filters
 from peakmatch.service.queries import UNNAMED
-from peakmatch.service.records import JobRecord
 from peakmatch.store.tables import Job, new_id
 from peakmatch_client.cell_files import PARTS, Part
+from peakmatch_client.cell_results import CellOptions, CellsResult
+from peakmatch_client.records import Job as JobRecord
 
 if TYPE_CHECKING:
     from peakmatch.features.cells.matrix import Limits
@@ -34,28 +31,6 @@ _INPUT = "input"
 _JOB_LIMITS = {"cells": 200_000, "features": 2_000_000, "entries": 100_000_000, "other_bytes": 256 << 20}
 # Two at once would double the memory, and numba's threads, which UMAP uses, take only one caller.
 _one_at_a_time = threading.Lock()
-
-
-class CellOptions(Options):
-    name: Name | None = Field(default=None, description="What to call the matrix.")
-    genome: Word | None = Field(default=None, description="The assembly. Left out, it is inferred.")
-    layer: Name | None = Field(default=None, description="The layer of an .h5ad that holds the counts.")
-    clusters: Name | None = Field(
-        default=None, description="The cells' column of clusters, if they have one."
-    )
-    resolution: float = Field(default=1, gt=0, le=100, description="Leiden's. More gives more clusters.")
-    umap: bool = True
-    k: int = Field(default=5, ge=1, le=100, description="How many references for each cluster.")
-    where: list[Text] = Field(default=[], max_length=100, description="`KEY=VALUE` or `KEY!=VALUE`.")
-    seed: int = Field(default=0, ge=0, lt=2**32)
-
-    @property
-    def filters(self) -> list[LabelFilter]:
-        return [LabelFilter.parse(text) for text in self.where]
-
-
-class CellFile(Options):
-    part: Part = "h5ad"
 
 
 def analyse_into(
@@ -74,7 +49,7 @@ def analyse_into(
     from peakmatch.features.cells.reading import read_cells
 
     chosen = options.model_dump(exclude={"name", "layer", "where"})
-    plan = Plan(name=options.name or UNNAMED, method=method, filters=options.filters, **chosen)
+    plan = Plan(name=options.name or UNNAMED, method=method, filters=parse_filters(options.where), **chosen)
     matrix = read_cells(replace(source, layer=options.layer), limits)
     findings = analyse(matrix, bundle, plan, progress)
     write_outputs(matrix, findings, folder)
@@ -88,7 +63,7 @@ def submit_cells(service: Service, caller: Caller, data: bytes, options: CellOpt
         raise ConflictError(error.code, error.message) from None
     if not data:
         raise InputError("empty_file", "The file is empty.")
-    _ = options.filters  # a malformed one is refused before anything is stored
+    parse_filters(options.where)  # a malformed one is refused before anything is stored
     folder = f"cells/{new_id()}"
     service.files.put(f"{folder}/{_INPUT}", data)
     return jobs.submit(service, caller, _KIND, {"folder": folder, "options": options.model_dump()})

@@ -7,13 +7,13 @@ import numpy as np
 
 from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.features.checks.leaving_out import LeavingOut
-from peakmatch.features.checks.results import FileEvidence
 from peakmatch.features.checks.sketches import correlations_with, sketch
 from peakmatch.features.checks.verdicts import check_file
 from peakmatch.features.checks.vocabulary import Vocabulary, meaning
 from peakmatch.labels import label_key
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.universe import count
+from peakmatch_client.checks import FileEvidence
 
 SAME_FILE = 0.9
 

@@ -8,7 +8,6 @@ from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
 from peakmatch.errors import InputError
 from peakmatch.features.checks import pairs, verdicts
 from peakmatch.features.checks.auditing import Auditor
-from peakmatch.features.checks.results import CheckResult, FileEvidence
 from peakmatch.models.bundle import Bundle
 from peakmatch.service import collections, region_sets
 from peakmatch.service.access import Caller
@@ -16,8 +15,10 @@ from peakmatch.service.core import Service
 from peakmatch.service.fingerprints import with_fingerprints
 from peakmatch.service.jobs import Outcome, job_kind, submit
 from peakmatch.service.queries import is_reference
-from peakmatch.service.records import Failure, JobRecord
 from peakmatch.store.tables import Job, StoredSet
+from peakmatch_client.checks import CheckResult, FileEvidence
+from peakmatch_client.records import Failure
+from peakmatch_client.records import Job as JobRecord
 
 _AT_ONCE = 200
 _NOT_READY = Failure(code="not_ready", message="This set is not embedded yet. Audit again once it is.")

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from peakmatch.errors import InputError, LimitError
 from peakmatch.features.checks import sketches
-from peakmatch.features.checks.results import CheckResult, FileCheck, FileEvidence, Finding, LabelCheck
 from peakmatch.features.checks.verdicts import ODDS, summary
 from peakmatch.labels import label_key
 from peakmatch.models.universe import Profile
+from peakmatch_client.checks import CheckResult, FileCheck, FileEvidence, Finding, LabelCheck
 
 MAX_FILES = 5000
 MAX_DRAWN = 80
@@ -39,7 +39,9 @@ def compare(evidence: Sequence[FileEvidence]) -> CheckResult:
             "bundle_changed", "The files were checked under different bundles. Check them again."
         )
     likeness = sketches.correlations(_sketches(evidence))
-    files = [FileCheck(**dict(one) | {"findings": []}) for one in evidence]
+    files = [
+        FileCheck(**one.model_dump(include=set(FileCheck.model_fields) - {"findings"})) for one in evidence
+    ]
     findings = [*_swaps(files), *_replicates(files, likeness), *_duplicates(files, likeness)]
     for finding in findings:
         for row in finding.rows:

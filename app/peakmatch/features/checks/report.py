@@ -3,12 +3,10 @@
 import json
 from collections import Counter
 from html import escape
-from typing import Any, Literal
+from typing import Any
 
-from peakmatch.features.checks.results import CheckResult, FileCheck, LabelCheck, Verdict
 from peakmatch.reports.report import Report
-
-Format = Literal["html", "multiqc"]
+from peakmatch_client.checks import CheckResult, FileCheck, Format, LabelCheck, Verdict
 
 _COLOURS: dict[Verdict, str] = {"conflicts": "#d1495b", "unsure": "#e08a00", "agrees": "#1b9e77"}
 _REMARKS = {

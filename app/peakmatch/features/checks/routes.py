@@ -7,23 +7,18 @@ from fastapi import Query, Response
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router, needs, takes_file
 from peakmatch.features.checks import audits
 from peakmatch.features.checks import service as checks
-from peakmatch.features.checks.report import Format, render
-from peakmatch.features.checks.results import CheckResult, FileEvidence
-from peakmatch.service.options import Options
-from peakmatch.service.records import JobRecord
+from peakmatch.features.checks.report import render
+from peakmatch_client.checks import CheckOptions, CheckResult, FileEvidence, ReportOptions
+from peakmatch_client.records import Job as JobRecord
 
 router = api_router("checks")
 
 _FILES = {"html": ("text/html", "check.html"), "multiqc": ("application/json", "peakmatch_mqc.json")}
 
 
-class ReportOptions(Options):
-    format: Format = "html"
-
-
 @router.post("/check/file", openapi_extra=takes_file("read"))
 def check_file(
-    service: TheService, file: SentFile, options: Annotated[checks.CheckOptions, Query()]
+    service: TheService, file: SentFile, options: Annotated[CheckOptions, Query()]
 ) -> FileEvidence:
     """One peak file against its labels. Nothing is stored. A refused file is `unsure`, with an `error`."""
     return checks.check_file(service.bundle(), file.data, file.naming(options))

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from peakmatch.cli import backends, batch, saving, terminal
 from peakmatch.errors import InputError
-from peakmatch_client.checking import Checker, CheckOptions, evidence_lines, gathered
+from peakmatch_client.checking import Checker, evidence_lines, gathered
 from peakmatch_client.checks import CheckResult, FileEvidence
 from peakmatch_client.files import replacing
 from peakmatch_client.peaks import Peaks, as_name
 
 if TYPE_CHECKING:
-    from peakmatch.features.checks.report import Format
+    from peakmatch_client.checks import Format
 
 
 class _LocalChecker:
@@ -26,17 +26,16 @@ class _LocalChecker:
 
         self._bundle = local_queries().bundle
 
-    def check_file(self, peaks: Peaks, **options: Unpack[CheckOptions]) -> FileEvidence:
+    def check_file(self, peaks: Peaks, **options: Any) -> FileEvidence:
         from peakmatch import local
         from peakmatch.features.checks import service as checks
 
-        found = checks.check_file(self._bundle, *local.request(peaks, checks.CheckOptions, options))
-        return FileEvidence(**found.model_dump())
+        return checks.check_file(self._bundle, *local.request(peaks, checks.CheckOptions, options))
 
     def compare_files(self, evidence: list[FileEvidence]) -> CheckResult:
         from peakmatch.features.checks import service as checks
 
-        return CheckResult(**checks.compare_files(evidence_lines(evidence)).model_dump())
+        return checks.compare_files(evidence_lines(evidence))
 
 
 @contextmanager
@@ -95,8 +94,7 @@ def present(work: Callable[[], CheckResult], json: bool, html: Path | None, mult
 
 def _write(result: CheckResult, form: "Format", out: Path) -> None:
     from peakmatch.features.checks.report import render
-    from peakmatch.features.checks.service import read_result
 
     with saving.saving(out), replacing(out) as file:
-        file.write(render(read_result(result.model_dump_json().encode()), form))
+        file.write(render(result, form))
     terminal.print_note(f"Wrote {out}.")

@@ -4,27 +4,23 @@ import io
 from functools import lru_cache
 from itertools import islice
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from peakmatch.analysis.fingerprint import fingerprint
 from peakmatch.errors import InputError
 from peakmatch.features.checks import pairs, verdicts
-from peakmatch.features.checks.results import CheckResult, FileEvidence
 from peakmatch.features.checks.vocabulary import Vocabulary
 from peakmatch.models.bundle import Bundle
-from peakmatch.service.options import ReadOptions, Text, UploadOptions
+from peakmatch.service.options import parse_labels
 from peakmatch.service.queries import UNNAMED
+from peakmatch_client.checks import CheckOptions, CheckResult, FileEvidence
 
 _LONGEST_LINE = 1 << 17
 
 
-class CheckOptions(ReadOptions):
-    label: list[Text] = Field(default=[], description="`KEY=VALUE`: a cell of the file's row in the sheet.")
-
-
 def check_file(bundle: Bundle, data: bytes, options: CheckOptions) -> FileEvidence:
     """A file that is refused is `unsure`, with the cause, so that it keeps its place in the run."""
-    name, labels = options.name or UNNAMED, UploadOptions(label=options.label).labels
+    name, labels = options.name or UNNAMED, parse_labels(options.label)
     try:
         found = fingerprint(bundle, data, genome=options.genome, strict=options.strict)
     except InputError as error:

@@ -6,11 +6,12 @@ from typing import Any
 
 from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.analysis.predictions import RANKING_LENGTH, predict
-from peakmatch.analysis.results import Prediction
-from peakmatch.features.checks.results import Cause, FileEvidence, LabelCheck, Unread, Verdict
 from peakmatch.features.checks.sketches import sketch
 from peakmatch.features.checks.vocabulary import Vocabulary
 from peakmatch.models.bundle import Bundle
+from peakmatch_client.checks import Cause, FileEvidence, LabelCheck, Verdict
+from peakmatch_client.records import Failure
+from peakmatch_client.results import Prediction
 
 LIKELY = 0.5
 ODDS = 100
@@ -51,7 +52,9 @@ def check_file(
 
 
 def unread(name: str, code: str, message: str) -> FileEvidence:
-    return FileEvidence(file=name, verdict="unsure", reason=message, error=Unread(code=code, message=message))
+    return FileEvidence(
+        file=name, verdict="unsure", reason=message, error=Failure(code=code, message=message)
+    )
 
 
 def summary(checks: list[LabelCheck]) -> dict[str, Any]:

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.features.explanations.attribution import Attribution
-from peakmatch.features.explanations.results import DrivingGene, DrivingRegion, Outcome, Removal
 from peakmatch.models.bundle import Bundle
+from peakmatch_client.explanations import DrivingGene, DrivingRegion, Outcome, Removal
 
 REMOVED_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2)
 RANDOM_DRAWS = 3

@@ -77,10 +77,8 @@ def explain(
 def _write(found: "Explanation", track: Path | None, report: Path | None) -> None:
     if track or report:
         from peakmatch.features.explanations.report import explanation_page, explanation_track
-        from peakmatch.features.explanations.results import Explanation
 
-        result = Explanation(**found.model_dump())
         if track:
-            explaining.save(track, explanation_track(result))
+            explaining.save(track, explanation_track(found))
         if report:
-            explaining.save(report, explanation_page(result).encode())
+            explaining.save(report, explanation_page(found).encode())

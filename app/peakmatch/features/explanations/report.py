@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from peakmatch.features.explanations.results import Explanation
 from peakmatch.reports.report import COLOURS, Report
+from peakmatch_client.explanations import Explanation
 
 _ROWS = 50
 _GENES = 15

@@ -8,9 +8,8 @@ from fastapi.responses import HTMLResponse, PlainTextResponse
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router, takes_file
 from peakmatch.features.explanations import service as explanations
 from peakmatch.features.explanations.report import explanation_page, explanation_track
-from peakmatch.features.explanations.results import Explanation
-from peakmatch.features.explanations.service import ExplainOptions, Question
 from peakmatch.service.library import queries_for
+from peakmatch_client.explanations import ExplainOptions, Explanation, Question
 
 router = api_router("explanations")
 

@@ -3,40 +3,23 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import Field
-
 from peakmatch.analysis.fingerprint import fingerprint_peaks, reference_fingerprint
 from peakmatch.analysis.label_choice import choose_label
 from peakmatch.analysis.predictions import predict_with_heads
-from peakmatch.analysis.results import DEFAULT_MODEL, ModelName, SearchBy
 from peakmatch.errors import InputError, NotFoundError
 from peakmatch.features.explanations import attribution
 from peakmatch.features.explanations.answers import findings
-from peakmatch.features.explanations.results import Explained, Explanation
 from peakmatch.models.heads import Heads
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.regions.peaks import Peaks
 from peakmatch.regions.placement import place
 from peakmatch.regions.reading import read_peaks
-from peakmatch.service.options import Name, NeighborOptions, Options, ReadOptions, Word
 from peakmatch.service.queries import UNNAMED, Queries, Subject, is_reference, no_collection
-
-
-class Question(Options):
-    label: Name | None = Field(
-        default=None, description="`KEY` for its best guess, or `KEY=VALUE`. By default, the first label."
-    )
-    labels_from: Word | None = Field(default=None, description="Explain one of this collection's own labels.")
-    neighbor: Name | None = Field(
-        default=None, description="A set's id, a reference's name, or a rank in search (1 is the nearest)."
-    )
-    model: ModelName | None = Field(default=None, description="For a neighbour. By default region-set2vec.")
-    by: SearchBy | None = Field(default=None, description="For a neighbour. By default `experiment`.")
-    top: int = Field(default=1000, ge=1, le=20_000, description="How many regions to list.")
-
-
-class ExplainOptions(Question, ReadOptions):
-    pass
+from peakmatch_client.explanations import Explained, ExplainOptions, Explanation, Question
+from peakmatch_client.options import (
+    HEAD_INPUTS,
+    NeighborOptions,
+)
 
 
 def explain_file(queries: Queries, data: bytes, options: ExplainOptions) -> Explanation:
@@ -100,7 +83,7 @@ class _Inquiry:
         key, value = choose_label(self.question.label or next(iter(classes)), classes)
         value = value or predict_with_heads(heads, kernel, found)[key].label
         effects = attribution.of_prediction(self.queries.bundle, heads, kernel, found, key, value)
-        return self._answer(DEFAULT_MODEL, Explained(key=key, value=value), effects)
+        return self._answer(HEAD_INPUTS, Explained(key=key, value=value), effects)
 
     def neighbor(self, named: str, peaks: Peaks) -> Explanation:
         bundle, model, by = self.queries.bundle, self.question.model, self.question.by

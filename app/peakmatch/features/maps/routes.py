@@ -8,9 +8,9 @@ from fastapi.responses import PlainTextResponse
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router, takes_file
 from peakmatch.examples import example_peaks
 from peakmatch.features.maps import service as maps
-from peakmatch.features.maps.service import AtlasMap, FileMapOptions, MapOptions
 from peakmatch.service import region_sets
 from peakmatch.service.queries import Queries
+from peakmatch_client.maps import AtlasMap, FileMapOptions, MapOptions
 
 router = api_router("atlas")
 

@@ -2,42 +2,10 @@
 
 from functools import lru_cache
 
-from pydantic import BaseModel, Field
-
-from peakmatch.analysis.results import SearchBy
 from peakmatch.features.maps.analysis import Layout
 from peakmatch.models.bundle import Bundle
-from peakmatch.service.options import ModelChoice, ReadOptions
 from peakmatch.service.queries import Subject
-
-
-class MapOptions(ModelChoice):
-    by: SearchBy = "experiment"
-
-
-class FileMapOptions(MapOptions, ReadOptions):
-    pass
-
-
-class Position(BaseModel):
-    x: float
-    y: float
-
-
-class MapPoint(Position):
-    id: str
-    name: str
-    labels: dict[str, str]
-
-
-class AtlasMap(BaseModel):
-    """Near points are similar. The axes and long distances mean nothing."""
-
-    bundle: str
-    model: str
-    by: str
-    references: list[MapPoint]
-    query: Position | None = Field(description="Beside its nearest references, however unlike them it is.")
+from peakmatch_client.maps import AtlasMap, MapOptions, MapPoint, Position
 
 
 def atlas_map(bundle: Bundle, options: MapOptions, subject: Subject | None = None) -> AtlasMap:

@@ -7,8 +7,8 @@ from fastapi.responses import PlainTextResponse
 
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router, takes_file
 from peakmatch.features.tracks import service as tracks
-from peakmatch.features.tracks.service import Track, TrackOptions
-from peakmatch.service.options import ReadOptions
+from peakmatch_client.options import ReadOptions
+from peakmatch_client.tracks import Track, TrackOptions
 
 router = api_router("tracks")
 

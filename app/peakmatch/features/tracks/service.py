@@ -1,9 +1,6 @@
 """Region sets as genome-browser tracks, and the little that a browser needs of a genome."""
 
 import re
-from typing import Literal
-
-from pydantic import BaseModel, Field
 
 from peakmatch.errors import InputError
 from peakmatch.models.bundle import Bundle
@@ -15,26 +12,14 @@ from peakmatch.regions.region_set import RegionSet
 from peakmatch.service import region_sets
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.options import Options, ReadOptions, Word
 from peakmatch.service.queries import UNNAMED, Subject
+from peakmatch_client.options import ReadOptions
+from peakmatch_client.tracks import Track, TrackOptions
 
 PEAKS_NOTE = "The file's own peaks, as they were read."
 MODEL_NOTE = "The model's regions that it covers, not its original peaks: "
 # A track line has no escapes, and browsers put its values into HTML. Look-alikes keep them readable.
 _LOOK_ALIKES = str.maketrans('<>&="\\', "\u2039\u203a\uff06\uff1d\u201d\uff3c")
-
-
-class TrackOptions(Options):
-    genome: Word | None = Field(default=None, description="The browser's assembly. Left out, the set's own.")
-
-
-class Track(BaseModel):
-    id: str
-    name: str
-    genome: str
-    shows: Literal["peaks", "model_regions"]
-    note: str = Field(description="What the track shows and why, in words for its viewer.")
-    format: Literal["bed", "narrowPeak"]
 
 
 def describe(service: Service, caller: Caller, set_id: str, options: TrackOptions) -> Track:
