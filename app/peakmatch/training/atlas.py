@@ -2,13 +2,11 @@
 
 import re
 from collections import Counter
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
-from peakmatch.labels import label_key
+from peakmatch.labels import CANCER_LINE, shipped_schema
 from peakmatch.models.atlas import Atlas, Reference
 from peakmatch.models.bundle import Model
 from peakmatch.models.catalogue import Catalogue
@@ -43,17 +41,12 @@ def _reference(sample: Sample, has_signal: bool, taken: Counter[str]) -> Referen
     labels = dict(sample.labels)
     name = labels.pop("sample", None) or labels.pop("name", None) or sample.path.name
     accession = labels.pop("accession", None)
+    biosamples = shipped_schema()["biosample"]
     if "cancer_line" in labels:
         labels["cancer_line"] = "yes" if labels["cancer_line"].lower() in _YES else "no"
-    elif (known := _cancer_lines().get(label_key(labels.get("biosample", "")))) is not None:
-        labels["cancer_line"] = known
+    elif known := biosamples.find(labels.get("biosample", "")):
+        labels["cancer_line"] = "yes" if CANCER_LINE in biosamples.broader(known) else "no"
     slug = re.sub(r"[^A-Za-z0-9_-]+", "-", name)
     taken[slug] += 1
     identifier = f"ref-{slug}" if taken[slug] == 1 else f"ref-{slug}.{taken[slug]}"
     return Reference(identifier, name, labels, accession, sample.assembly.name, has_signal)
-
-
-@cache
-def _cancer_lines() -> dict[str, str]:
-    lines = (files("peakmatch") / "data" / "cancer_lines.tsv").read_text(encoding="utf-8").splitlines()
-    return {label_key(line.split("\t")[0]): line.split("\t")[1] for line in lines if line[0] != "#"}

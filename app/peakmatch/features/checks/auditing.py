@@ -54,5 +54,5 @@ class Auditor:
         ties = {(key, label) for key, label in ties if label and key in ("experiment", "accession")}
         stated = self._vocabulary.stated(labels)
         if {"biosample", "target"} <= stated.keys():
-            ties.add((meaning(stated["biosample"]), meaning(stated["target"])))
+            ties.add((meaning("biosample", stated["biosample"]), meaning("target", stated["target"])))
         return ties

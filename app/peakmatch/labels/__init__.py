@@ -1,0 +1,21 @@
+"""Labels: when two values are the same, terms from broad to narrow, and filters."""
+
+from peakmatch.labels.filters import LabelFilter, label_key, passes
+from peakmatch.labels.hierarchy import Hierarchy, Term
+from peakmatch.labels.keys import column_key, value_key
+from peakmatch.labels.schema import CANCER_LINE, COLUMNS, Schema, hierarchy_of, shipped_schema
+
+__all__ = [
+    "CANCER_LINE",
+    "COLUMNS",
+    "Hierarchy",
+    "LabelFilter",
+    "Schema",
+    "Term",
+    "column_key",
+    "hierarchy_of",
+    "label_key",
+    "passes",
+    "shipped_schema",
+    "value_key",
+]
