@@ -21,7 +21,7 @@ from peakmatch.regions.assembly import known_assemblies
 from peakmatch.regions.placement import clean
 from peakmatch.regions.reading import read_peaks
 from peakmatch.training.geniml_import import import_geniml
-from peakmatch.training.groundwork import GenomeFiles
+from peakmatch.training.genome_files import GenomeFiles
 from peakmatch.training.settings import TrainingSettings
 
 

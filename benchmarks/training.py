@@ -5,7 +5,7 @@ from dataclasses import replace
 from benchmarks.inputs import Inputs
 from benchmarks.timing import PEAKMATCH, heading, row, seconds_and_memory, seconds_of, times
 from peakmatch.progress import silently
-from peakmatch.training.groundwork import GenomeFiles
+from peakmatch.training.genome_files import GenomeFiles
 from peakmatch.training.pipeline import read_corpus
 from peakmatch.training.region_set2vec import train_region_set2vec
 from peakmatch.training.settings import PAPER_WORD2VEC
@@ -13,14 +13,14 @@ from peakmatch.training.settings import PAPER_WORD2VEC
 
 def run(inputs: Inputs) -> None:
     ours, memory = seconds_and_memory([PEAKMATCH, "train", inputs.sheet, "--out", inputs.scratch / "bundle"])
-    corpus, groundwork = read_corpus(inputs.sheet, GenomeFiles())
-    corpus = corpus.take([at for at, one in enumerate(corpus.samples) if one.assembly is groundwork.primary])
+    corpus, reference = read_corpus(inputs.sheet, GenomeFiles())
+    corpus = corpus.take([at for at, one in enumerate(corpus.samples) if one.assembly is reference.primary])
 
     def paper(shuffles: int) -> float:
         settings = replace(PAPER_WORD2VEC, shuffles=shuffles)
         return seconds_of(
             lambda: train_region_set2vec(
-                corpus, groundwork, groundwork.tiles, settings, seed=0, progress=silently
+                corpus, reference, reference.tiles, settings, seed=0, progress=silently
             )
         )
 

@@ -2,7 +2,7 @@
 
 from peakmatch.examples import example_peaks
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
-from peakmatch.training.groundwork import GenomeFiles
+from peakmatch.training.genome_files import GenomeFiles
 from peakmatch.training.pipeline import train
 from peakmatch.training.settings import TrainingSettings, VaeSettings, Word2VecSettings
 

@@ -30,6 +30,7 @@ def example_peaks(
         )
     rng = np.random.default_rng(seed)
     share = unpack(bundle.atlas.profiles[rows], len(bundle.universe)).mean(axis=0)
+    share *= bundle.universe.widths[genome] > 0
     chosen = rng.choice(
         len(share), min(peaks, int(np.count_nonzero(share))), replace=False, p=share / share.sum()
     )

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from peakmatch.training.groundwork import GenomeFiles
+from peakmatch.training.genome_files import GenomeFiles
 from peakmatch.training.pipeline import read_corpus
 from tests.tiny_bundle import tiny_settings, write_tiny_sheet
 
@@ -14,7 +14,7 @@ def sheet(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def tiny(sheet):
-    """The corpus and the groundwork."""
+    """The corpus and the reference genome."""
     return read_corpus(sheet, GenomeFiles())
 
 

@@ -42,10 +42,10 @@ def test_tfidf_on_intervals_equals_tfidf_base_by_base(tmp_path, seed):
 
 
 def test_moved_peaks_cover_the_same_tiles_in_the_other_assembly(tiny):
-    corpus, groundwork = tiny
+    corpus, reference = tiny
     regions = next(one.regions() for one in corpus.samples if one.assembly.name == "hg38")
-    moved = move_to(groundwork.assemblies["hg19"], regions, groundwork.tiles)
-    before, after = groundwork.tiles.covered(regions), groundwork.tiles.covered(moved)
+    moved = move_to(reference.assemblies["hg19"], regions, reference.tiles)
+    before, after = reference.tiles.covered(regions), reference.tiles.covered(moved)
     assert moved.assembly.name == "hg19"
     assert (before & after).sum() / (before | after).sum() > 0.995
 
@@ -68,9 +68,9 @@ def test_alterations_do_what_their_names_say(tiny):
 
 
 def test_made_up_files_are_valid_and_as_described(tiny):
-    corpus, groundwork = tiny
+    corpus, reference = tiny
     regions, rng = corpus.samples[0].regions(), np.random.default_rng(0)
-    artefacts = with_artefacts(regions, groundwork.catalogue.exclusion[regions.assembly.name], rng)
-    assert groundwork.catalogue.figures(artefacts)[-1] == pytest.approx(0.6, abs=0.02)
+    artefacts = with_artefacts(regions, reference.catalogue.exclusion[regions.assembly.name], rng)
+    assert reference.catalogue.figures(artefacts)[-1] == pytest.approx(0.6, abs=0.02)
     wide = RegionSet(SMALL, np.array([0]), np.array([5000]))
     assert set(clean(scattered(wide, 500, rng).to_peaks(), SMALL)[1]) <= {"repeated"}

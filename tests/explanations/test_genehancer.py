@@ -9,7 +9,7 @@ import pytest
 
 from peakmatch.errors import InputError
 from peakmatch.regions.assembly import known_assemblies
-from peakmatch.training.groundwork import GenomeFiles, lay_groundwork
+from peakmatch.training.genome_files import GenomeFiles, read_reference_genome
 
 SHIFT = 70_000
 """How much further on chr1 a locus is in hg38, under the chain of these tests."""
@@ -105,7 +105,9 @@ def saved(folder, data):
 
 def trained_on(path, genome, chain=None):
     """What training takes from the catalogue, by assembly, with positions turned back into hg38's."""
-    catalogue = lay_groundwork(GenomeFiles(chain=chain, catalogue=path), {genome}).catalogue
+    catalogue = read_reference_genome(
+        GenomeFiles(chains=(chain,) if chain else (), catalogue=path), {genome}
+    ).catalogue
     found = {}
     for name in catalogue.elements.steps:
         start, end = (edge + SHIFT * (name == "hg19") for edge in catalogue.elements.intervals(name))

@@ -38,7 +38,7 @@ def lifted(liftover, chromosome, start, end):
 def test_an_interval_lifts_there_and_back(old, new):
     liftover = Liftover.from_chain(CHAIN, OLD, NEW)
     assert lifted(liftover, *old) == new
-    assert lifted(liftover.inverse(), *new) == old
+    assert lifted(liftover.inverse, *new) == old
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,11 @@ def test_an_interval_lifts_there_and_back(old, new):
 )
 def test_an_interval_with_a_lost_end_or_most_of_its_length_does_not_lift(old):
     assert lifted(Liftover.from_chain(CHAIN, OLD, NEW), *old) is None
+
+
+def test_a_second_alignment_inside_a_block_does_not_hide_it():
+    chain = CHAIN + "\nchain 1 1 1000 + 110 120 1 2000 + 900 910 3\n10\n"
+    assert lifted(Liftover.from_chain(chain, OLD, NEW), "chr1", 150, 200) == ("chr1", 350, 400)
 
 
 @pytest.mark.parametrize("text", ["chr1\t1\t2\n", "chain 9 1\n", CHAIN.replace("50 0", "fifty")])

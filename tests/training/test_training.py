@@ -13,7 +13,7 @@ from peakmatch.examples import example_peaks
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.universe import count
 from peakmatch.progress import silently
-from peakmatch.training.groundwork import GenomeFiles
+from peakmatch.training.genome_files import GenomeFiles
 from peakmatch.training.pipeline import read_corpus, train
 from peakmatch.training.region_set2vec import train_region_set2vec
 from peakmatch.training.settings import Word2VecSettings, preset
@@ -58,7 +58,7 @@ def test_a_training_file_gets_the_vectors_that_the_atlas_holds(sheet, bundle):
 
 
 def test_word2vec_learns_from_every_token_of_a_large_file(sheet, monkeypatch):
-    corpus, groundwork = read_corpus(sheet, GenomeFiles())
+    corpus, reference = read_corpus(sheet, GenomeFiles())
     corpus, trained, real = corpus.take([0, 1]), [], Word2Vec.train
 
     def counting(model, *arguments, **options):
@@ -67,8 +67,8 @@ def test_word2vec_learns_from_every_token_of_a_large_file(sheet, monkeypatch):
 
     monkeypatch.setattr(Word2Vec, "train", counting)
     settings = Word2VecSettings(dimensions=4, tokens_per_shuffle=None)
-    train_region_set2vec(corpus, groundwork, groundwork.tiles, settings, seed=0, progress=silently)
-    tokens = [count(groundwork.tiles.profile(sample.regions())) for sample in corpus.samples]
+    train_region_set2vec(corpus, reference, reference.tiles, settings, seed=0, progress=silently)
+    tokens = [count(reference.tiles.profile(sample.regions())) for sample in corpus.samples]
     assert min(tokens) > 15_000
     assert trained == [sum(tokens)]
 

@@ -2,27 +2,33 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from peakmatch.errors import InputError, PeakmatchError
 
+if TYPE_CHECKING:
+    from peakmatch.training.genome_files import GenomeFiles
+
 T = TypeVar("T")
 
-_PANEL = "Genome (human files need none of these)"
+_PANEL = "Genome (human and mouse files need none of these)"
 
 Sheet = Annotated[Path, typer.Argument(help="A table with a `file` column, labels and optionally `genome`.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 Genome = Annotated[
     str | None,
-    typer.Option(help="The assembly of the files below, and of rows that name none.", rich_help_panel=_PANEL),
+    typer.Option(
+        help="The main assembly: that of the catalogue, and of rows that name none.", rich_help_panel=_PANEL
+    ),
 ]
 ChromSizes = Annotated[
     Path | None, typer.Option(help="Chromosome names and lengths.", rich_help_panel=_PANEL)
 ]
 Chain = Annotated[
-    Path | None, typer.Option(help="A chain to a second assembly to serve.", rich_help_panel=_PANEL)
+    list[Path] | None,
+    typer.Option(help="A chain to or from another assembly to serve. Repeatable.", rich_help_panel=_PANEL),
 ]
 CatalogueFile = Annotated[
     Path | None,
@@ -39,9 +45,28 @@ Exclusion = Annotated[
     list[str] | None,
     typer.Option(metavar="GENOME=BED", help="An assembly's artefact regions.", rich_help_panel=_PANEL),
 ]
+Genes = Annotated[
+    list[str] | None,
+    typer.Option(metavar="GENOME=TABLE", help="An assembly's gene positions.", rich_help_panel=_PANEL),
+]
 
 
-def by_genome(values: list[str] | None) -> dict[str, Path]:
+def genome_files(
+    genome: Genome,
+    chrom_sizes: ChromSizes,
+    chain: Chain,
+    catalogue: CatalogueFile,
+    gaps: Gaps,
+    exclusion: Exclusion,
+    genes: Genes,
+) -> "GenomeFiles":
+    from peakmatch.training.genome_files import GenomeFiles
+
+    by_genome = map(_by_genome, (gaps, exclusion, genes))
+    return GenomeFiles(genome, chrom_sizes, tuple(chain or ()), catalogue, *by_genome)
+
+
+def _by_genome(values: list[str] | None) -> dict[str, Path]:
     pairs = [value.partition("=") for value in values or []]
     for genome, equals, _ in pairs:
         if not equals:

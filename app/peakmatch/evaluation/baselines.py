@@ -60,7 +60,7 @@ def baselines(fold: Fold) -> None:
 def paper_re_vae(fold: Fold) -> None:
     """RE-VAE as published, beside the loss of the bundle's own."""
     study = fold.study
-    training, elements = fold.corpus.take(fold.training), study.groundwork.catalogue.elements
+    training, elements = fold.corpus.take(fold.training), study.reference.catalogue.elements
     fold.note("losses", preset="peakmatch", **fold.bundle.manifest["training"]["re-vae"])
     try:
         features = fit_features(training, elements, PAPER_VAE, progress=silently)

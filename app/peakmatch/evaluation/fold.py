@@ -17,8 +17,8 @@ from peakmatch.evaluation.plan import Plan, Split, Task
 from peakmatch.models.bundle import Bundle
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.corpus import Corpus
-from peakmatch.training.groundwork import Groundwork
 from peakmatch.training.pipeline import train_bundle
+from peakmatch.training.reference_genome import ReferenceGenome
 from peakmatch.training.settings import TrainingSettings, Word2VecSettings
 from peakmatch_client.options import Method
 from peakmatch_client.results import Prediction
@@ -33,7 +33,7 @@ class Study:
     """What all folds share."""
 
     plan: Plan
-    groundwork: Groundwork
+    reference: ReferenceGenome
     settings: TrainingSettings
     paper_word2vec: Word2VecSettings | None = None
     records: dict[str, list[Record]] = field(default_factory=lambda: defaultdict(list))
@@ -77,7 +77,7 @@ class Fold:
     def bundle(self) -> Bundle:
         """Read back from disk, as a user's would be."""
         study = self.study
-        train_bundle(self.corpus.take(self.training), study.groundwork, study.settings, self.folder)
+        train_bundle(self.corpus.take(self.training), study.reference, study.settings, self.folder)
         return Bundle.load(self.folder)
 
     def scored(self, task: Task) -> list[int]:

@@ -48,7 +48,7 @@ def represent(fold: Fold) -> tuple[Representations, Vectors]:
     """The fold's representations, and every file of the sheet in each."""
     study, training = fold.study, fold.corpus.take(fold.training)
     assembly = Counter(one.assembly for one in training.samples).most_common(1)[0][0]
-    tiles, seed = study.groundwork.tiles, study.settings.seed
+    tiles, seed = study.reference.tiles, study.settings.seed
     moved = [move_to(assembly, one.regions(), tiles) for one in training.samples]
     corpus = Corpus(
         [
@@ -56,8 +56,8 @@ def represent(fold: Fold) -> tuple[Representations, Vectors]:
             for one, kept in zip(training.samples, moved, strict=True)
         ]
     )
-    groundwork = replace(study.groundwork, assemblies={assembly.name: assembly}, liftover=None)
-    universes = {UNION: union_universe(corpus, groundwork, np.random.default_rng(seed))}
+    reference = replace(study.reference, assemblies={assembly.name: assembly}, liftovers={})
+    universes = {UNION: union_universe(corpus, reference, np.random.default_rng(seed))}
     for name, chosen in zip(_TFIDF_BUDGETS, tfidf_regions(moved, list(_TFIDF_BUDGETS.values())), strict=True):
         universes[name] = Universe.of({assembly.name: (chosen.start, chosen.end)})
     encoders: dict[str, Callable[[RegionSet], np.ndarray]] = {
@@ -65,7 +65,7 @@ def represent(fold: Fold) -> tuple[Representations, Vectors]:
     }
     features = {name: len(universe) for name, universe in universes.items()}
     if settings := study.paper_word2vec:
-        paper = train_region_set2vec(corpus, groundwork, tiles, settings, seed=seed, progress=silently)
+        paper = train_region_set2vec(corpus, reference, tiles, settings, seed=seed, progress=silently)
         name = f"{EMBEDDING} (paper preset, {settings.shuffles} shuffles)"
         encoders[name], features[name] = paper.embed, paper.dimensions
     model = fold.bundle.model(EMBEDDING)
@@ -90,7 +90,8 @@ def move_to(assembly: Assembly, regions: RegionSet, tiles: Universe) -> RegionSe
 @lru_cache(maxsize=1)
 def _steps(tiles: Universe, source: str, target: str) -> tuple[NDArray[np.int64], ...]:
     start, end = tiles.intervals(source)
-    order = np.argsort(start)
+    placed = np.flatnonzero((tiles.widths[source] > 0) & (tiles.widths[target] > 0))
+    order = placed[np.argsort(start[placed])]
     return start[order], end[order], (tiles.intervals(target)[0] - start)[order]
 
 

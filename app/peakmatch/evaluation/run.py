@@ -20,7 +20,7 @@ from peakmatch.evaluation.plan import SplitOptions, make_plan
 from peakmatch.evaluation.summary import summarise
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
-from peakmatch.training.groundwork import GenomeFiles
+from peakmatch.training.genome_files import GenomeFiles
 from peakmatch.training.pipeline import read_corpus
 from peakmatch.training.settings import TrainingSettings, Word2VecSettings
 
@@ -65,12 +65,12 @@ def evaluate(
     except OSError as error:
         raise InputError("bad_output", f"Cannot write to {out}: {error.strerror}. Name a folder.") from error
     with scratch as folder:
-        corpus, groundwork = read_corpus(sheet, genome_files, progress=progress)
+        corpus, reference = read_corpus(sheet, genome_files, progress=progress)
         plan = make_plan(corpus, splitting, settings)
-        warnings = plan.warnings + ([_SHIPPED_REGIONS] if groundwork.maps else [])
+        warnings = plan.warnings + ([_SHIPPED_REGIONS] if reference.maps else [])
         for warning in warnings:
             warn(warning)
-        study = Study(plan, groundwork, replace(settings, labels=tuple(plan.labels)), paper_word2vec)
+        study = Study(plan, reference, replace(settings, labels=tuple(plan.labels)), paper_word2vec)
         folds = _run_folds(study, parts, Path(folder), progress)
     tables = summarise(study)
     result = {

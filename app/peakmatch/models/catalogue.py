@@ -1,11 +1,12 @@
 """What is known about the genome apart from any experiment: regulatory elements and artefact regions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmatch.models.genes import Genes
 from peakmatch.models.universe import Universe
 from peakmatch.regions.assembly import Assembly
 from peakmatch.regions.overlap import RegionIndex
@@ -17,14 +18,27 @@ MAX_GENE_DISTANCE = 50_000
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
-    """Enhancers and promoters with their genes, and each assembly's exclusion regions."""
+    """Enhancers and promoters with their linked genes, and each assembly's exclusion regions and genes."""
 
     elements: Universe
     is_promoter: NDArray[np.bool_]
     gene_lines: str
-    """One line per element: its genes, comma-separated, best first."""
+    """One line per element: its linked genes, which may lie far away, comma-separated, best first."""
     exclusion: dict[str, NDArray[np.int64]]
     """Per assembly, the alternating starts and ends of disjoint regions that attract false peaks."""
+    annotation: dict[str, Genes] = field(default_factory=dict)
+    """Per assembly, where the genes are."""
+
+    def genes_on(self, genome: str) -> Genes:
+        return self.annotation.get(genome) or Genes.none()
+
+    def nearest_coding_genes(self, assembly: Assembly, elements: NDArray[np.int64]) -> list[str | None]:
+        """For elements on the primary assembly; a stand-in where the catalogue links none."""
+        genes = self.genes_on(assembly.name).protein_coding
+        rows, _ = genes.nearest(
+            assembly, *(edge[elements] for edge in self.elements.intervals(assembly.name))
+        )
+        return [genes.symbols[row] if row >= 0 else None for row in rows.tolist()]
 
     @cached_property
     def genes(self) -> list[list[str]]:

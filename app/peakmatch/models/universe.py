@@ -16,7 +16,10 @@ Profile = NDArray[np.uint64]
 
 @dataclass(frozen=True, eq=False)
 class Universe:
-    """Region r is the same locus in each assembly, so files of any of them land in one space."""
+    """Region r is the same locus in each assembly, so files of any of them land in one space.
+
+    A region with no known place in an assembly is the empty interval [0, 0) there, which nothing covers.
+    """
 
     steps: dict[str, NDArray[np.int64]]
     """Differences of successive starts on each assembly's axis; they compress far better than starts."""

@@ -1,7 +1,8 @@
-"""Lifting intervals between two assemblies with a chain file. Only training needs it."""
+"""Lifting intervals between two assemblies. Only training needs it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,23 +23,47 @@ class Liftover:
     target_start: NDArray[np.int64]
     size: NDArray[np.int64]
     reverse: NDArray[np.int64]
+    partial: bool = False
+    """Whether what lies between the blocks is unknown, rather than known to have no counterpart."""
 
     @classmethod
     def from_chain(cls, text: str, source: Assembly, target: Assembly) -> Self:
         try:
-            blocks = np.array(sorted(_blocks(text, source, target)), dtype=np.int64)
+            blocks = np.array(list(_blocks(text, source, target)), dtype=np.int64)
         except (ValueError, IndexError) as error:
             raise InputError("bad_chain", f"This is not a chain file: {error}.") from error
         if not len(blocks):
             raise InputError(
                 "bad_chain", f"The chain file does not lead from {source.name} to {target.name}."
             )
-        return cls(source, target, *blocks.T.copy())
+        return cls.of_blocks(source, target, blocks)
 
+    @classmethod
+    def of_blocks(
+        cls, source: Assembly, target: Assembly, blocks: NDArray[np.int64], *, partial: bool = False
+    ) -> Self:
+        """From rows of source start, target start, size and reverse, in any order.
+
+        Chains may align a stretch twice. A block inside another is left out, or it would hide the rest of it.
+        """
+        blocks = blocks[np.lexsort((-blocks[:, 2], blocks[:, 0]))]
+        reach = np.maximum.accumulate(blocks[:, 0] + blocks[:, 2])
+        start, lands, size, reverse = blocks[np.diff(reach, prepend=-1) > 0].T.copy()
+        return cls(source, target, start, lands, size, reverse, partial)
+
+    @cached_property
     def inverse(self) -> Self:
-        order = np.argsort(self.target_start, kind="stable")
-        columns = (self.target_start, self.source_start, self.size, self.reverse)
-        return type(self)(self.target, self.source, *(column[order] for column in columns))
+        blocks = np.column_stack([self.target_start, self.source_start, self.size, self.reverse])
+        return self.of_blocks(self.target, self.source, blocks, partial=self.partial)
+
+    def lifted(self, regions: RegionSet) -> RegionSet:
+        """The intervals that arrive in one piece."""
+        start, end, whole = self.lift(regions)
+        signal = None if regions.signal is None else regions.signal[whole]
+        return RegionSet.sorting(self.target, start[whole], end[whole], signal)
+
+    def reverses(self, positions: NDArray[np.int64]) -> NDArray[np.bool_]:
+        return self.reverse[self._lift_bases(positions)[1]] == 1
 
     def lift(self, regions: RegionSet) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
         """Each interval's start and end on the target, and whether it arrived in one piece.

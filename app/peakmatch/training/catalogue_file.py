@@ -1,13 +1,20 @@
 """Reading a catalogue of enhancers and promoters."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
+from peakmatch.delimited import read_rows
 from peakmatch.errors import InputError
-from peakmatch.regions.reading import load_bytes
+from peakmatch.regions.reading import MAX_INFLATED_BYTES, load_bytes
 from peakmatch.sheets.reading import read_table
 
-_GENE_COLUMNS = ("genes", "gene", "tss_genes", "fantom5_genes", "nearest_coding_gene")
+_GENE_COLUMNS = ("genes", "gene", "tss_genes", "fantom5_genes")
+_BED_COLUMNS = ("chrom", "start", "end", "type")
+_BED_TITLES = ("track", "browser")
+_PROMOTER = re.compile(r"promoter(?!.?flank)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -20,16 +27,24 @@ class Element:
 
 
 def read_catalogue(path: Path) -> list[Element]:
-    """A table with `chrom`, `start` and `end` (as in BED), and optionally `type` and genes."""
+    """A table with `chrom`, `start`, `end` and optionally `type` and genes, or a BED file named by type."""
     elements = []
-    for row in read_table(load_bytes(path), "chrom").rows:
+    for line, cells in _rows(load_bytes(path)):
         try:
-            elements.append(_element(row.cells))
+            elements.append(_element(cells))
         except (KeyError, ValueError) as error:
             raise InputError(
-                "bad_catalogue", f"{path}, line {row.line}: no whole start and end ({error})."
+                "bad_catalogue", f"{path}, line {line}: no whole start and end ({error})."
             ) from error
     return elements
+
+
+def _rows(data: bytes) -> Iterator[tuple[int, dict[str, str]]]:
+    rows = (row for row in read_rows(data, MAX_INFLATED_BYTES) if not row[1][0].startswith(_BED_TITLES))
+    first = next(rows, (0, []))
+    if len(first[1]) > 2 and first[1][1].isdecimal():
+        return ((line, dict(zip(_BED_COLUMNS, cells, strict=False))) for line, cells in chain([first], rows))
+    return ((row.line, row.cells) for row in read_table(data, "chrom").rows)
 
 
 def _element(cells: dict[str, str]) -> Element:
@@ -38,6 +53,6 @@ def _element(cells: dict[str, str]) -> Element:
         cells["chrom"],
         int(cells["start"]),
         int(cells["end"]),
-        "promoter" in cells.get("type", "").lower(),
+        bool(_PROMOTER.search(cells.get("type", ""))),
         genes.replace(",", " ").split(),
     )

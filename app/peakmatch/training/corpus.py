@@ -16,7 +16,7 @@ from peakmatch.regions.placement import clean, place
 from peakmatch.regions.reading import load_bytes, read_peaks
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.sheets.reading import SheetRow
-from peakmatch.training.groundwork import Groundwork
+from peakmatch.training.reference_genome import ReferenceGenome
 
 T = TypeVar("T")
 
@@ -42,13 +42,13 @@ class Corpus:
 
     @classmethod
     def read(
-        cls, rows: Sequence[SheetRow], groundwork: Groundwork, *, genome: str | None, progress: Progress
+        cls, rows: Sequence[SheetRow], reference: ReferenceGenome, *, genome: str | None, progress: Progress
     ) -> Self:
         """Read and check every file. `genome` stands in where a row names none."""
 
         def read(row: SheetRow) -> RegionSet:
             try:
-                return _read(row.path, row.genome or genome, groundwork)
+                return _read(row.path, row.genome or genome, reference)
             except InputError as error:
                 raise InputError(
                     error.code, f"{row.shown} (line {row.line} of the sheet): {error}"
@@ -77,13 +77,13 @@ class Corpus:
         return np.array([sample.labels.get(label, "") for sample in self.samples])
 
 
-def _read(path: Path, genome: str | None, groundwork: Groundwork) -> RegionSet:
+def _read(path: Path, genome: str | None, reference: ReferenceGenome) -> RegionSet:
     peaks = read_peaks(load_bytes(path))
-    if groundwork.maps:
-        return place(peaks, groundwork.maps, genome=genome).regions
-    if genome is None and len(groundwork.assemblies) > 1:
+    if reference.maps:
+        return place(peaks, reference.maps, genome=genome).regions
+    if genome is None and len(reference.assemblies) > 1:
         raise InputError("genome_needed", "Give its assembly in a `genome` column.")
-    assembly = groundwork.assemblies[genome_name(genome)] if genome else groundwork.primary
+    assembly = reference.assemblies[genome_name(genome)] if genome else reference.primary
     regions, repairs = clean(peaks, assembly)
     if is_out_of_bounds(repairs.get("outside_chromosome", 0), len(peaks)):
         raise InputError("genome_mismatch", f"Its peaks lie outside the chromosomes of {assembly.name}.")

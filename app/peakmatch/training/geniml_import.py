@@ -21,8 +21,9 @@ from peakmatch.regions.inference import BIN, AssemblyMap, infer_assembly, is_out
 from peakmatch.sheets.reading import read_sheet
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.geniml_files import Exported, read_exported
-from peakmatch.training.groundwork import GenomeFiles, Groundwork, lay_groundwork
+from peakmatch.training.genome_files import GenomeFiles, read_reference_genome
 from peakmatch.training.pipeline import check_output, train_bundle
+from peakmatch.training.reference_genome import ReferenceGenome
 from peakmatch.training.settings import TrainingSettings
 
 _SLOT = "region-set2vec"
@@ -41,35 +42,35 @@ def import_geniml(
     """A sheet's files become the atlas, and train the heads and RE-VAE. Without one the atlas is empty."""
     check_output(out)
     exported = read_exported(source, universe)
-    groundwork = _groundwork(exported, genome_files)
-    model = _model(exported, groundwork.primary)
+    reference = _reference_genome(exported, genome_files)
+    model = _model(exported, reference.primary)
     provenance = {"imported_from": Path(source).name if Path(source).expanduser().is_dir() else source}
     if sheet is None:
-        return _without_references(model, groundwork, out, provenance)
+        return _without_references(model, reference, out, provenance)
     rows = read_sheet(sheet)
-    name = groundwork.primary.name
+    name = reference.primary.name
     if other := next((row for row in rows if genome_name(row.genome or name) != name), None):
         raise InputError(
             "genome_unsupported",
             f"Line {other.line} of the sheet is on {other.genome}, but the model serves only {name}.",
         )
-    corpus = Corpus.read(rows, groundwork, genome=name, progress=progress)
+    corpus = Corpus.read(rows, reference, genome=name, progress=progress)
     return train_bundle(
-        corpus, groundwork, settings, out, provenance=provenance, progress=progress, region_model=model
+        corpus, reference, settings, out, provenance=provenance, progress=progress, region_model=model
     )
 
 
-def _groundwork(exported: Exported, files: GenomeFiles) -> Groundwork:
+def _reference_genome(exported: Exported, files: GenomeFiles) -> ReferenceGenome:
     """For the model's own assembly alone. geniml does not record it, so it is inferred or checked."""
     name = genome_name(files.genome) if files.genome else None
     maps = Bundle.load(SHIPPED_BUNDLE).genomes.maps
     if name is None or name in maps:
         name = infer_assembly(exported.universe, maps, name).assembly.name
-    groundwork = lay_groundwork(replace(files, genome=name), set())
+    reference = read_reference_genome(replace(files, genome=name), set())
     return replace(
-        groundwork,
-        assemblies={name: groundwork.assemblies[name]},
-        maps=groundwork.maps and {name: groundwork.maps[name]},
+        reference,
+        assemblies={name: reference.assemblies[name]},
+        maps=reference.maps and {name: reference.maps[name]},
     )
 
 
@@ -93,17 +94,17 @@ def _model(exported: Exported, assembly: Assembly) -> Region2Vec:
 
 
 def _without_references(
-    model: Region2Vec, groundwork: Groundwork, out: Path, provenance: dict[str, Any]
+    model: Region2Vec, reference: ReferenceGenome, out: Path, provenance: dict[str, Any]
 ) -> Bundle:
-    assembly, size = groundwork.primary, model.dimensions
+    assembly, size = reference.primary, model.dimensions
     featureless = AssemblyMap(assembly, np.zeros(assembly.span // BIN + 1, dtype=np.int8))
     nothing = pack(np.zeros(len(model.regions), dtype=np.bool_))
     no_profiles, no_vectors = nothing[None][:0], np.empty((0, size), dtype=np.float32)
     chromosomes = word_chromosomes(model.regions, assembly)
     cosine = Space(np.zeros(size, dtype=np.float32), np.eye(size, dtype=np.float32))
     parts = {
-        "genomes": Genomes(groundwork.maps or {assembly.name: featureless}, model.regions),
-        "catalogue": groundwork.catalogue,
+        "genomes": Genomes(reference.maps or {assembly.name: featureless}, model.regions),
+        "catalogue": reference.catalogue,
         "atlas": Atlas([], {_SLOT: no_vectors}, no_profiles, np.empty((0, len(FIGURES)))),
         # The heads' kernel needs an anchor, even with no label to predict.
         "heads": Heads({}, np.empty(0, dtype=np.int64), nothing[None], nothing, chromosomes, {}, []),

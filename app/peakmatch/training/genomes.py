@@ -9,36 +9,36 @@ from peakmatch.progress import Progress
 from peakmatch.regions.inference import BIN, GAP, AssemblyMap
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.corpus import Corpus
-from peakmatch.training.groundwork import Groundwork
+from peakmatch.training.reference_genome import ReferenceGenome
 
 _NEIGHBOURHOOD = 128  # Bins; about 260 kb.
 
 
-def survey(corpus: Corpus, groundwork: Groundwork, *, universe_size: int, progress: Progress) -> Genomes:
+def survey(corpus: Corpus, reference: ReferenceGenome, *, universe_size: int, progress: Progress) -> Genomes:
     """The universe is the tiles that the most files cover."""
-    if groundwork.maps and len(groundwork.tiles) <= universe_size:
-        return Genomes(groundwork.maps, groundwork.tiles)
-    files = np.zeros(len(groundwork.tiles), dtype=np.int32)
-    for covered in corpus.map(groundwork.tiles.covered, progress, "Choosing regions"):
+    if reference.maps and len(reference.tiles) <= universe_size:
+        return Genomes(reference.maps, reference.tiles)
+    files = np.zeros(len(reference.tiles), dtype=np.int32)
+    for covered in corpus.map(reference.tiles.covered, progress, "Choosing regions"):
         files += covered
     commonest = np.sort(np.argsort(-files, kind="stable")[:universe_size])
-    universe = groundwork.tiles.take(commonest[files[commonest] > 0])
-    return Genomes(groundwork.maps or _maps(corpus, groundwork, progress), universe)
+    universe = reference.tiles.take(commonest[files[commonest] > 0])
+    return Genomes(reference.maps or _maps(corpus, reference, progress), universe)
 
 
-def _maps(corpus: Corpus, groundwork: Groundwork, progress: Progress) -> dict[str, AssemblyMap]:
-    density = {name: np.zeros(one.span // BIN + 1) for name, one in groundwork.assemblies.items()}
-    liftovers = [groundwork.liftover, groundwork.liftover.inverse()] if groundwork.liftover else []
+def _maps(corpus: Corpus, reference: ReferenceGenome, progress: Progress) -> dict[str, AssemblyMap]:
+    density = {name: np.zeros(assembly.span // BIN + 1) for name, assembly in reference.assemblies.items()}
     for regions in corpus.map(lambda regions: regions, progress, "Mapping assemblies"):
-        middle = regions.middle
-        weight = len(regions) ** -0.5
-        density[regions.assembly.name][middle // BIN] += weight
-        for liftover in (one for one in liftovers if one.source is regions.assembly):
-            lifted, _, whole = liftover.lift(RegionSet(regions.assembly, middle, middle + 1))
-            density[liftover.target.name][lifted[whole] // BIN] += weight
+        middles = RegionSet(regions.assembly, regions.middle, regions.middle + 1)
+        primary = reference.on_primary(middles)
+        lifted = [
+            to.lifted(primary) for to in reference.liftovers.values() if to.target is not regions.assembly
+        ]
+        for placed in {middles, primary, *lifted}:
+            density[placed.assembly.name][placed.start // BIN] += len(regions) ** -0.5
     return {
-        name: AssemblyMap(assembly, _contrast(density[name], groundwork.gaps.get(name)))
-        for name, assembly in groundwork.assemblies.items()
+        name: AssemblyMap(assembly, _contrast(density[name], reference.gaps.get(name)))
+        for name, assembly in reference.assemblies.items()
     }
 
 

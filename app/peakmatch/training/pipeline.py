@@ -15,9 +15,10 @@ from peakmatch.regions.reading import load_bytes
 from peakmatch.sheets.reading import read_sheet
 from peakmatch.training.atlas import build_atlas
 from peakmatch.training.corpus import Corpus
+from peakmatch.training.genome_files import GenomeFiles, read_reference_genome
 from peakmatch.training.genomes import survey
-from peakmatch.training.groundwork import GenomeFiles, Groundwork, lay_groundwork
 from peakmatch.training.re_vae import train_re_vae
+from peakmatch.training.reference_genome import ReferenceGenome
 from peakmatch.training.region_set2vec import train_region_set2vec
 from peakmatch.training.search import fit_search
 from peakmatch.training.settings import TrainingSettings
@@ -37,9 +38,9 @@ def train(
 ) -> Bundle:
     """Train on a sheet's files. The columns in `ignore` are kept out of the bundle."""
     check_output(out)
-    corpus, groundwork = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
+    corpus, reference = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
     provenance = {"sheet_sha256": hashlib.sha256(load_bytes(sheet)).hexdigest()}
-    return train_bundle(corpus, groundwork, settings, out, provenance=provenance, progress=progress)
+    return train_bundle(corpus, reference, settings, out, provenance=provenance, progress=progress)
 
 
 def check_output(out: Path) -> None:
@@ -51,19 +52,19 @@ def check_output(out: Path) -> None:
 
 def read_corpus(
     sheet: Path, genome_files: GenomeFiles, *, ignore: Collection[str] = (), progress: Progress = silently
-) -> tuple[Corpus, Groundwork]:
+) -> tuple[Corpus, ReferenceGenome]:
     ignored = {column.strip().lower() for column in ignore}
     rows = [
         replace(row, labels={key: value for key, value in row.labels.items() if key not in ignored})
         for row in read_sheet(sheet)
     ]
-    groundwork = lay_groundwork(genome_files, {row.genome for row in rows if row.genome})
-    return Corpus.read(rows, groundwork, genome=genome_files.genome, progress=progress), groundwork
+    reference = read_reference_genome(genome_files, {row.genome for row in rows if row.genome})
+    return Corpus.read(rows, reference, genome=genome_files.genome, progress=progress), reference
 
 
 def train_bundle(
     corpus: Corpus,
-    groundwork: Groundwork,
+    reference: ReferenceGenome,
     settings: TrainingSettings,
     out: Path,
     *,
@@ -77,26 +78,26 @@ def train_bundle(
             "too_few_files", f"Training needs at least {MIN_FILES} files; there are {len(corpus)}."
         )
     columns, seed = predicted_columns(corpus, settings), settings.seed
-    genomes = survey(corpus, groundwork, universe_size=settings.universe_size, progress=progress)
+    genomes = survey(corpus, reference, universe_size=settings.universe_size, progress=progress)
     region_set2vec = region_model or train_region_set2vec(
-        corpus, groundwork, genomes.universe, settings.word2vec, seed=seed, progress=progress
+        corpus, reference, genomes.universe, settings.word2vec, seed=seed, progress=progress
     )
-    features = fit_features(corpus, groundwork.catalogue.elements, settings.vae, progress=progress)
+    features = fit_features(corpus, reference.catalogue.elements, settings.vae, progress=progress)
     re_vae, history = train_re_vae(features, settings.vae, seed=seed, progress=progress)
     models: dict[str, Model] = {"region-set2vec": region_set2vec, "re-vae": re_vae}
-    atlas, strongest = build_atlas(corpus, genomes.universe, groundwork.catalogue, models, progress)
+    atlas, strongest = build_atlas(corpus, genomes.universe, reference.catalogue, models, progress)
     heads = fit_heads(
         atlas.profiles,
         [reference.labels for reference in atlas.references],
         columns,
-        word_chromosomes(genomes.universe, groundwork.primary),
+        word_chromosomes(genomes.universe, reference.primary),
         strongest=strongest,
         seed=seed,
         progress=progress,
     )
     parts = {
         "genomes": genomes,
-        "catalogue": groundwork.catalogue,
+        "catalogue": reference.catalogue,
         "atlas": atlas,
         "heads": heads,
         "search": fit_search(atlas, columns),

@@ -7,9 +7,9 @@ from peakmatch.models.region_set2vec import RegionSet2Vec
 from peakmatch.models.universe import Universe, count, unpack
 from peakmatch.models.weights import RegionWeights
 from peakmatch.progress import Progress
-from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.corpus import Corpus
-from peakmatch.training.groundwork import Groundwork, in_all_assemblies
+from peakmatch.training.intervals import union
+from peakmatch.training.reference_genome import ReferenceGenome
 from peakmatch.training.region_svd import svd_vectors
 from peakmatch.training.settings import Word2VecSettings
 from peakmatch.training.word2vec import fit_word2vec
@@ -17,7 +17,7 @@ from peakmatch.training.word2vec import fit_word2vec
 
 def train_region_set2vec(
     corpus: Corpus,
-    groundwork: Groundwork,
+    reference: ReferenceGenome,
     tiles: Universe,
     settings: Word2VecSettings,
     *,
@@ -25,7 +25,7 @@ def train_region_set2vec(
     progress: Progress,
 ) -> RegionSet2Vec:
     rng = np.random.default_rng(seed)
-    universe = tiles if settings.universe == "tiles" else union_universe(corpus, groundwork, rng)
+    universe = tiles if settings.universe == "tiles" else union_universe(corpus, reference, rng)
     profiles = np.array(list(corpus.map(universe.profile, progress, "Tokenising")))
     frequency = sum(unpack(profile, len(universe)).astype(np.int32) for profile in profiles)
     start = (
@@ -41,13 +41,8 @@ def train_region_set2vec(
     return RegionSet2Vec(universe, RegionWeights.quantise(vectors, steps_per_deviation=2))
 
 
-def union_universe(corpus: Corpus, groundwork: Groundwork, rng: np.random.Generator) -> Universe:
+def union_universe(corpus: Corpus, reference: ReferenceGenome, rng: np.random.Generator) -> Universe:
     """The paper's universe: the peaks of 100 random files, merged where closer than 1,000 bp."""
-    starts: list[NDArray[np.int64]] = []
-    ends: list[NDArray[np.int64]] = []
-    for row in rng.permutation(len(corpus))[:100]:
-        regions = groundwork.on_primary(corpus.samples[row].regions())
-        starts.append(regions.start)
-        ends.append(regions.end)
-    union = RegionSet.sorting(groundwork.primary, np.concatenate(starts), np.concatenate(ends)).merged(999)
-    return in_all_assemblies(union, groundwork.liftover)[0]
+    rows = rng.permutation(len(corpus))[:100]
+    files = [reference.on_primary(corpus.samples[row].regions()) for row in rows]
+    return reference.universe_of(union(files, distance=999))

@@ -12,7 +12,7 @@ from peakmatch.errors import InputError
 from peakmatch.models.bundle import MANIFEST, Bundle
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
-from peakmatch.training.groundwork import GenomeFiles
+from peakmatch.training.genome_files import GenomeFiles
 from peakmatch.training.pipeline import predicted_columns, read_corpus, train_bundle
 from peakmatch.training.re_vae import train_re_vae
 from peakmatch.training.settings import TrainingSettings, VaeSettings
@@ -93,12 +93,12 @@ def train_with_sweep(
         raise InputError(
             "bad_output", f"{out} holds something other than a bundle. Name a new or empty folder."
         )
-    corpus, groundwork = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
+    corpus, reference = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
     predicted_columns(corpus, settings)  # A mistyped label must not cost a sweep.
-    features = fit_features(corpus, groundwork.catalogue.elements, settings.vae, progress=progress)
+    features = fit_features(corpus, reference.catalogue.elements, settings.vae, progress=progress)
     trials = sweep(features, settings.vae, grid, seed=settings.seed, progress=progress)
     if trials[0]["validation_loss"] is None:
         raise InputError("diverged", "RE-VAE diverged with every setting. Sweep a lower learning_rate.")
     best = replace(settings, vae=replace(settings.vae, **{name: trials[0][name] for name in grid}))
     provenance = {"sheet_sha256": hashlib.sha256(load_bytes(sheet)).hexdigest(), "sweep": trials}
-    return train_bundle(corpus, groundwork, best, out, provenance=provenance, progress=progress)
+    return train_bundle(corpus, reference, best, out, provenance=provenance, progress=progress)

@@ -46,11 +46,12 @@ def evaluate(
     catalogue: options.CatalogueFile = None,
     gaps: options.Gaps = None,
     exclusion: options.Exclusion = None,
+    genes: options.Genes = None,
 ) -> None:
     """Cross-validate training on labelled peak files, beside the papers' methods."""
     try:
         from peakmatch.evaluation import plan, run
-        from peakmatch.training import groundwork, settings
+        from peakmatch.training import settings
     except ModuleNotFoundError as error:
         raise options.missing_training_extra(error) from error
 
@@ -61,9 +62,7 @@ def evaluate(
         sheet,
         out,
         replace(settings.preset(preset), seed=seed, labels=tuple(label or ())),
-        groundwork.GenomeFiles(
-            genome, chrom_sizes, chain, catalogue, options.by_genome(gaps), options.by_genome(exclusion)
-        ),
+        options.genome_files(genome, chrom_sizes, chain, catalogue, gaps, exclusion, genes),
         plan.SplitOptions(group, fold_column, folds, tuple(task or ())),
         only=only or (),
         paper_word2vec=paper if paper_word2vec or paper_shuffles else None,

@@ -26,12 +26,12 @@ def import_geniml(
 ) -> None:
     """Build a bundle around a geniml Region2Vec model. Its vectors equal geniml's."""
     try:
-        from peakmatch.training import geniml_import, groundwork, settings
+        from peakmatch.training import geniml_import, genome_files, settings
 
         bundle = geniml_import.import_geniml(
             model,
             out,
-            groundwork.GenomeFiles(genome, chrom_sizes),
+            genome_files.GenomeFiles(genome, chrom_sizes),
             settings.TrainingSettings(seed=seed),
             universe=universe,
             sheet=sheet,

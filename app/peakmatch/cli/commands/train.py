@@ -40,18 +40,17 @@ def train(
     catalogue: options.CatalogueFile = None,
     gaps: options.Gaps = None,
     exclusion: options.Exclusion = None,
+    genes: options.Genes = None,
 ) -> None:
     """Build a bundle (models, label heads and atlas) from labelled peak files."""
     try:
-        from peakmatch.training import groundwork, pipeline, settings
+        from peakmatch.training import pipeline, settings
         from peakmatch.training import sweep as sweeping
     except ModuleNotFoundError as error:
         raise options.missing_training_extra(error) from error
 
     chosen = replace(settings.preset(preset), seed=seed, labels=tuple(label or ()))
-    files = groundwork.GenomeFiles(
-        genome, chrom_sizes, chain, catalogue, options.by_genome(gaps), options.by_genome(exclusion)
-    )
+    files = options.genome_files(genome, chrom_sizes, chain, catalogue, gaps, exclusion, genes)
     grid = sweeping.parse_grid(sweep_over) if sweep_over else sweeping.PAPER_GRID
     build = partial(sweeping.train_with_sweep, grid) if sweep or sweep_over else pipeline.train
     bundle = build(sheet, out, chosen, files, ignore=ignore or (), progress=options.progress_bars)

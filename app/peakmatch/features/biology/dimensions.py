@@ -101,8 +101,11 @@ def _top_features(model: ReVae, dimension: int, sign: int) -> tuple[NDArray[np.i
 
 
 def _best_genes(bundle: Bundle, features: NDArray[np.int64]) -> list[str | None]:
-    elements = _re_vae(bundle).elements[features].tolist()
-    return [next(iter(bundle.catalogue.genes_of(element)), None) for element in elements]
+    """Each feature's best linked gene or, where the catalogue links none, its nearest."""
+    catalogue, elements = bundle.catalogue, _re_vae(bundle).elements[features]
+    nearest = catalogue.nearest_coding_genes(next(iter(bundle.assemblies.values())), elements)
+    pairs = zip(elements.tolist(), nearest, strict=True)
+    return [next(iter(catalogue.genes_of(element)), gene) for element, gene in pairs]
 
 
 def _groups(atlas: Atlas, key: str) -> NDArray[np.int64]:
