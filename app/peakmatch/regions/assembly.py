@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
 from numpy.typing import NDArray
+
+from peakmatch.regions.chromosomes import chromosome_key, match_chromosomes
 
 _GENOME_ALIASES = {
     "grch37": "hg19",
@@ -24,30 +26,12 @@ _GENOME_ALIASES = {
     "grcm38": "mm10",
     "grcm39": "mm39",
 }
-_HUMAN = [*map(str, range(1, 23)), "x", "y"]
-_MOUSE = [*map(str, range(1, 20)), "x", "y"]
-_CHROMOSOME_ALIASES = {
-    "mt": "m",
-    "nc_012920": "m",
-    "nc_001807": "m",
-    "j01415": "m",
-    **{f"nc_{1 + i:06}": name for i, name in enumerate(_HUMAN)},
-    **{f"cm{663 + i:06}": name for i, name in enumerate(_HUMAN)},
-    **{f"nc_{67 + i:06}": name for i, name in enumerate(_MOUSE)},
-}
 
 
 def genome_name(text: str) -> str:
     """The usual name of an assembly: `GRCh38`, `GRCh38.p14` and `HG38` are all `hg38`."""
     name = re.sub(r"\.p\d+$", "", text.strip().lower())
     return _GENOME_ALIASES.get(name, name)
-
-
-@lru_cache(maxsize=4096)
-def chromosome_key(name: str) -> str:
-    """The form under which `chr1`, `1`, `Chr1` and `NC_000001.10` are equal."""
-    key = name.lower().removeprefix("chr")
-    return _CHROMOSOME_ALIASES.get(key.partition(".")[0], key.lstrip("0") or key)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +60,9 @@ class Assembly:
         return {chromosome_key(name): number for number, name in enumerate(self.lengths)}
 
     def find(self, names: Iterable[str]) -> NDArray[np.int64]:
-        """Each name's chromosome number, or -1 for a contig that this assembly lacks."""
-        return np.array([self._numbers.get(chromosome_key(name), -1) for name in names], dtype=np.int64)
+        """The chromosome number of each of a file's names, or -1 for a contig that this assembly lacks."""
+        species = known_assemblies().get(self.name, self).species
+        return np.array(match_chromosomes(list(names), self._numbers, species), dtype=np.int64)
 
     def chromosome_of(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
         """The chromosome number of each position on the axis."""

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
-from peakmatch.regions.assembly import Assembly, chromosome_key, genome_name, known_assemblies
+from peakmatch.regions.assembly import Assembly, genome_name, known_assemblies
+from peakmatch.regions.chromosomes import chromosome_key, is_contig
 from peakmatch.regions.peaks import Peaks
 
 BIN = 2048
@@ -107,14 +108,19 @@ def _require_known_chromosomes(peaks: Peaks, maps: Mapping[str, AssemblyMap]) ->
     if known.all():
         return
     foreign = _foreign(peaks, known)
+    strange = ~known & ~foreign & ~np.array([is_contig(name) for name in peaks.names])
     counts = np.bincount(peaks.chrom, minlength=len(known))
-    if counts[foreign].sum() >= counts[known].sum():
-        strange = np.flatnonzero(foreign if foreign.any() else ~known)[:3]
-        raise InputError(
-            "genome_unsupported",
-            f"The peaks are on chromosomes that {' and '.join(maps)} lack or that the models do not cover "
-            f"({', '.join(repr(peaks.names[i][:30]) for i in strange)}). Is this another species?",
-        )
+    for suspects, advice in (
+        (foreign, "Is this another species?"),
+        (strange, "Check that this is the column of chromosomes, and write them as chr1 or 1."),
+        (~known & ~known.any(), "Only the main chromosomes count."),
+    ):
+        if suspects.any() and counts[suspects].sum() >= counts[known].sum():
+            shown = ", ".join(repr(peaks.names[i][:30]) for i in np.flatnonzero(suspects)[:3])
+            raise InputError(
+                "genome_unsupported",
+                f"The peaks are on chromosomes that {' and '.join(maps)} lack ({shown}). {advice}",
+            )
 
 
 def _foreign(peaks: Peaks, known: NDArray[np.bool_]) -> NDArray[np.bool_]:
