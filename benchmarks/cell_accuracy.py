@@ -50,7 +50,7 @@ def lsi_variants(matrix: CellMatrix) -> Iterator[tuple[str, NDArray[np.floating]
 
 
 def methods(matrix: CellMatrix) -> Iterator[tuple[str, NDArray[np.floating]]]:
-    bundle = Bundle.load(SHIPPED_BUNDLE)
+    bundle = Bundle.load(SHIPPED_BUNDLE).first
     for seed in range(3):
         yield f"peakmatch, trained, seed {seed}", train_on_cells(matrix, seed=seed, progress=silently)[0]
     placed = PlacedCells.of(matrix, bundle, None)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
+from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, SpeciesBundle
 from peakmatch.sheets.reading import SheetRow, read_sheet
 
 
@@ -18,8 +18,8 @@ class Inputs:
     scratch: Path
 
     @cached_property
-    def bundle(self) -> Bundle:
-        return Bundle.load(SHIPPED_BUNDLE)
+    def bundle(self) -> SpeciesBundle:
+        return Bundle.load(SHIPPED_BUNDLE).first
 
     @cached_property
     def rows(self) -> list[SheetRow]:

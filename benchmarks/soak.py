@@ -74,7 +74,7 @@ def found_names(server: Server, collections: set[str], query: bytes) -> Counter[
 
 
 def soak(mode: str, uploads: int, seed: int) -> bool:
-    query = example_peaks(Bundle.load(SHIPPED_BUNDLE), seed=seed, peaks=10_000)
+    query = example_peaks(Bundle.load(SHIPPED_BUNDLE).first, seed=seed, peaks=10_000)
     peaks = [line for line in query.splitlines(keepends=True) if line.startswith(b"chr")]
     with ExitStack() as running, ThreadPoolExecutor(CLIENTS + 1) as pool:
         processes, done = deploy(running, mode), threading.Event()

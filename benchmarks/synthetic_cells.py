@@ -21,7 +21,7 @@ PEAKS, TYPES, BLOCK = 150_000, 12, 1000
 
 
 def write(path: str, cells: int) -> None:
-    rng, bundle = np.random.default_rng(0), Bundle.load(SHIPPED_BUNDLE)
+    rng, bundle = np.random.default_rng(0), Bundle.load(SHIPPED_BUNDLE).first
     references = rng.choice(np.flatnonzero(bundle.atlas.column("target") == "open chromatin"), TYPES, False)
     covered = unpack(bundle.atlas.profiles[references], len(bundle.universe))
     regions = np.sort(np.argsort(-covered.sum(axis=0))[:PEAKS])

@@ -20,7 +20,7 @@ from peakmatch.examples import example_peaks
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 from peakmatch.regions.bedbase import bedbase_id
 
-bundle = Bundle.load(SHIPPED_BUNDLE)
+bundle = Bundle.load(SHIPPED_BUNDLE).first
 peaks = example_peaks(bundle)
 predict(bundle, fingerprint(bundle, peaks))
 bedbase_id(peaks)

@@ -11,14 +11,15 @@ from peakmatch.features.biology.dimensions import Contrast, genes_by_direction
 from peakmatch.features.biology.enrichment import fisher
 from peakmatch.features.biology.gene_sets import GeneSets, read_gene_sets
 from peakmatch.models.atlas import Atlas
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
+from peakmatch.models.references import References
 from peakmatch.service.queries import local_queries
 
 BLOOD = "Whole Blood"
 SHUFFLES = 200
 
 
-def blood_by_direction(bundle: Bundle, dets: GeneSets) -> dict[tuple[int, int], float]:
+def blood_by_direction(bundle: SpeciesBundle, dets: GeneSets) -> dict[tuple[int, int], float]:
     """The adjusted p of blood's genes, at either end of every dimension."""
     assert dets.background
     lists = genes_by_direction(bundle)
@@ -35,12 +36,15 @@ def shuffled(atlas: Atlas, seed: int) -> Atlas:
     dealt = dict(zip(tissues, np.random.default_rng(seed).permutation(list(tissues.values())), strict=True))
     pairs = zip(references, donors, strict=True)
     return replace(
-        atlas, references=[replace(one, labels=one.labels | {"tissue": dealt[of]}) for one, of in pairs]
+        atlas,
+        references=References.of(
+            replace(one, labels=one.labels | {"tissue": dealt[of]}) for one, of in pairs
+        ),
     )
 
 
 def main(table: str) -> None:
-    bundle = local_queries().bundle
+    bundle = local_queries().bundle.first
     tests = {one.dimension: one for one in Contrast.of(bundle.atlas, "tissue", "blood", "group", []).test()}
     blood = blood_by_direction(bundle, read_gene_sets(Path(table).read_bytes()))
     for name, side in (("towards blood", 1), ("away from blood", -1), ("not associated", 0)):

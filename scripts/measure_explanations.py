@@ -26,7 +26,7 @@ QUESTIONS = {
 
 def scores(queries: Queries, peaks: RegionSet, question: dict[str, str]) -> list[float]:
     """With all peaks, without the driving ones, and without random ones."""
-    bundle, assembly = queries.bundle, peaks.assembly
+    bundle, assembly = queries.bundle.first, peaks.assembly
     options = ExplainOptions.of(**question, genome=assembly.name, top=20_000)
     found = explain_file(queries, peaks.to_bed(), options)
     what, size = found.explained, round(SHARE * found.covered)
@@ -47,7 +47,7 @@ def scores(queries: Queries, peaks: RegionSet, question: dict[str, str]) -> list
 
 def main(paths: list[str]) -> None:
     queries = local_queries()
-    maps = queries.bundle.genomes.maps
+    maps = queries.bundle.maps
     files = [place(read_peaks(Path(path).read_bytes()), maps).regions for path in paths]
     print("question\tscore\twithout driving\twithout random\tworst ratio of the losses")
     for name, question in QUESTIONS.items():

@@ -19,6 +19,13 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PEAKMATCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
     """Keep every test away from the user's own store."""
@@ -29,4 +36,5 @@ def private_home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def shipped():
-    return Bundle.load(SHIPPED_BUNDLE)
+    """The human part of the shipped bundle. `shipped.bundle` is the whole."""
+    return Bundle.load(SHIPPED_BUNDLE).first

@@ -33,7 +33,7 @@ def http(service):
 
 @pytest.fixture(scope="module")
 def bundle():
-    return Bundle.load(SHIPPED_BUNDLE)
+    return Bundle.load(SHIPPED_BUNDLE).first
 
 
 @pytest.fixture(scope="module")

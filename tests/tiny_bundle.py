@@ -22,7 +22,7 @@ def tiny_settings(seed=0):
 def write_tiny_sheet(folder, seed=0):
     """One file for each biosample and target, alternately on hg19 and hg38."""
     folder.mkdir(parents=True, exist_ok=True)
-    shipped = Bundle.load(SHIPPED_BUNDLE)
+    shipped = Bundle.load(SHIPPED_BUNDLE).first
     lines = ["file\tgenome\ttarget\tbiosample\ttissue"]
     for biosample, tissue in TISSUES.items():
         for target in TARGETS:

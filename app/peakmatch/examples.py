@@ -4,7 +4,7 @@ import numpy as np
 
 from peakmatch.errors import InputError
 from peakmatch.labels import LabelFilter, passes
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.universe import unpack
 from peakmatch.regions.assembly import genome_name
 from peakmatch.regions.inference import BIN
@@ -12,7 +12,7 @@ from peakmatch.regions.region_set import RegionSet
 
 
 def example_peaks(
-    bundle: Bundle,
+    bundle: Bundle | SpeciesBundle,
     *,
     seed: int = 0,
     genome: str = "hg38",
@@ -21,6 +21,7 @@ def example_peaks(
     peaks: int = 20_000,
 ) -> bytes:
     """narrowPeak text with made-up peaks in regions that the references of one experiment cover."""
+    bundle = bundle.on(genome)
     filters = [LabelFilter.parse(f"target={target}"), LabelFilter.parse(f"biosample={biosample}")]
     rows = [row for row, reference in enumerate(bundle.atlas.references) if passes(reference.labels, filters)]
     genome = genome_name(genome)

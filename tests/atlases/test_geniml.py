@@ -133,6 +133,6 @@ def test_a_name_on_a_hub(model, host, tmp_path):
     command = [*PEAKMATCH, "import-geniml", "lab/r2v", "--genome", "hg38", "--out", tmp_path / "bundle"]
     done = subprocess.run(command, env=environment(tmp_path / "home") | hub, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    bundle = Bundle.load(tmp_path / "bundle")
-    assert bundle.manifest["training"]["imported_from"] == "lab/r2v"
+    bundle = Bundle.load(tmp_path / "bundle").first
+    assert bundle.training["imported_from"] == "lab/r2v"
     assert bundle.model("region-set2vec").dimensions == 24

@@ -63,7 +63,7 @@ def site(chromium, tmp_path_factory):
     folder = shutil.copytree(HERE / "site", tmp_path_factory.mktemp("site"), dirs_exist_ok=True)
     (igv,) = Path(files("peakmatch.web") / "static/vendor").glob("igv-*.js")
     shutil.copy(igv, folder / "igv.js")
-    bundle = Bundle.load(SHIPPED_BUNDLE)
+    bundle = Bundle.load(SHIPPED_BUNDLE).first
     for name, assembly in bundle.assemblies.items():
         sizes = "".join(f"{chromosome}\t{length}\n" for chromosome, length in assembly.lengths.items())
         (folder / f"{name}.sizes").write_text(sizes)

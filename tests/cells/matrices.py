@@ -71,7 +71,7 @@ def _objects(texts):
 @cache
 def three_kinds():
     """60 cells, whose reads favour the peaks that were drawn from one cell line's open chromatin."""
-    rng, bundle, owners = np.random.default_rng(0), Bundle.load(SHIPPED_BUNDLE), {}
+    rng, bundle, owners = np.random.default_rng(0), Bundle.load(SHIPPED_BUNDLE).first, {}
     for seed, kind in enumerate(KINDS):
         text = example_peaks(bundle, seed=seed, target="open chromatin", biosample=kind, peaks=1500).decode()
         for name, start, end, *_ in map(str.split, text.splitlines()[1:]):

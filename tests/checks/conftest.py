@@ -21,7 +21,7 @@ RUN = [
 
 @pytest.fixture(scope="session")
 def bundle():
-    return Bundle.load(SHIPPED_BUNDLE)
+    return Bundle.load(SHIPPED_BUNDLE).first
 
 
 @pytest.fixture(scope="session")

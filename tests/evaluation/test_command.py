@@ -92,7 +92,7 @@ def test_scores_are_those_of_the_listed_predictions(run):
 def test_predictions_are_those_of_a_bundle_trained_on_the_other_fold(run, tiny, settings, tmp_path):
     corpus, reference = tiny
     held_out = np.isin(corpus.column("biosample"), ["GM12878", "NHEK"])
-    bundle = train_bundle(corpus.take(np.flatnonzero(~held_out)), reference, settings, tmp_path)
+    bundle = train_bundle(corpus.take(np.flatnonzero(~held_out)), reference, settings, tmp_path).first
     listed = run[2].set_index(["file", "label"])
     for sample in corpus.take(np.flatnonzero(held_out)).samples:
         for label, one in predict(bundle, fingerprint(bundle, sample.path.read_bytes())).items():

@@ -17,12 +17,12 @@ def test_the_sweep_records_every_loss_and_trains_with_the_best(sheet, tiny, sett
     monkeypatch.setitem(PRESETS, "default", settings)
     grid = [f"--sweep-over={text}" for text in ("dimensions=4,6", "Learning-Rate=0.0001, 0.02", "epochs=3,8")]
     CliRunner().invoke(app, ["train", str(sheet), "--out", str(tmp_path), *grid], catch_exceptions=False)
-    bundle = Bundle.load(tmp_path)
-    trials = bundle.manifest["training"]["sweep"]
+    bundle = Bundle.load(tmp_path).first
+    trials = bundle.training["sweep"]
     losses = [trial.pop("validation_loss") for trial in trials]
     assert len(trials) == 8
     assert losses == sorted(losses)
-    assert trials[0].items() <= bundle.manifest["training"]["settings"]["vae"].items()
+    assert trials[0].items() <= bundle.training["settings"]["vae"].items()
     assert bundle.model("re-vae").dimensions == trials[0]["dimensions"]
 
     features = fit_features(tiny[0], tiny[1].catalogue.elements, settings.vae, progress=silently)

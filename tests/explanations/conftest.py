@@ -7,7 +7,7 @@ from tests.cli.conftest import cli  # noqa: F401
 
 @pytest.fixture(scope="session")
 def queries(shipped):
-    return Queries(shipped)
+    return Queries(shipped.bundle)
 
 
 @pytest.fixture(scope="session")

@@ -129,7 +129,9 @@ def test_refusals_name_the_cause(queries, k562, question, message):
 
 
 def test_a_reference_has_predictions_to_explain_but_no_peaks(queries):
-    name = next(one.name for one in queries.bundle.atlas.references if one.labels.get("biosample") == "K562")
+    name = next(
+        one.name for one in queries.bundle.first.atlas.references if one.labels.get("biosample") == "K562"
+    )
     assert explain_set(queries, name, Question(label="biosample")).explained.value == "K562"
     with pytest.raises(NotFoundError, match="no peak files"):
         explain_set(queries, name, Question(neighbor="1"))

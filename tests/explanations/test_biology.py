@@ -15,6 +15,7 @@ from peakmatch.errors import InputError, LimitError
 from peakmatch.features.biology.dimensions import Contrast
 from peakmatch.features.biology.gene_sets import read_gene_sets, shipped_gene_sets
 from peakmatch.features.biology.service import draw_heat_map, label_biology
+from peakmatch.models.references import References
 from peakmatch_client.biology import BiologyOptions, HeatMapRequest
 from peakmatch_client.options import EmbedOptions
 
@@ -47,7 +48,7 @@ def test_copies_of_a_reference_add_no_evidence(shipped):
     atlas = shipped.atlas
     twice = replace(
         atlas,
-        references=atlas.references * 2,
+        references=References.of([*atlas.references] * 2),
         vectors={"re-vae": np.tile(atlas.vectors["re-vae"], (2, 1))},
         profiles=np.tile(atlas.profiles, (2, 1)),
     )

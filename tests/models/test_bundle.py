@@ -9,20 +9,21 @@ from peakmatch.models.bundle import MANIFEST, Bundle
 
 @pytest.fixture
 def copy(shipped, tmp_path):
-    return shutil.copytree(shipped.path, tmp_path / "bundle")
+    return shutil.copytree(shipped.bundle.path, tmp_path / "bundle")
 
 
 def test_the_shipped_bundle_is_small_and_serves_both_human_assemblies(shipped):
-    assert sum(path.stat().st_size for path in shipped.path.iterdir()) <= 50_000_000
-    about = shipped.describe()
+    assert sum(path.stat().st_size for path in shipped.bundle.path.iterdir()) <= 50_000_000
+    about = shipped.bundle.describe()
     assert about["genomes"] == ["hg19", "hg38"]
     assert [model["name"] for model in about["models"]] == ["region-set2vec", "re-vae"]
     assert list(about["labels"]) == ["target", "biosample", "tissue"]
 
 
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(b"cut")])
-def test_a_damaged_part_is_named(copy, damage):
-    damage(copy / "atlas.safetensors.gz")
+def test_a_damaged_part_is_named(copy, damage, tmp_path, monkeypatch):
+    monkeypatch.setenv("PEAKMATCH_CACHE", str(tmp_path / "cache"))
+    damage(Bundle.load(copy).first.parts["atlas"].path)
     with pytest.raises(BundleError, match=r"atlas\.safetensors\.gz is missing or damaged"):
         Bundle.load(copy).describe()
 

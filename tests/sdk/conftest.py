@@ -8,7 +8,7 @@ from tests.servers import serving
 
 @pytest.fixture(scope="module")
 def bundle():
-    return Bundle.load(SHIPPED_BUNDLE)
+    return Bundle.load(SHIPPED_BUNDLE).first
 
 
 @pytest.fixture(scope="session")

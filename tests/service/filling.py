@@ -31,7 +31,7 @@ def made_up_points(bundle, count, rng):
 
 def fill(service, name, points, labels):
     """Add ready sets that only `MODEL` and `BY` can find, and return their pks, which are their names."""
-    bundle = service.bundle()
+    bundle = service.bundle().first
     some = reference_fingerprint(bundle, bundle.atlas.references[0].id)
     blank = Fingerprint(some.input, {}, np.zeros_like(some.profile), some.figures, [])
     embedded = {"bundle": bundle.version, "input": some.input.model_dump(), "fingerprint": blank.to_bytes()}

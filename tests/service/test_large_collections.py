@@ -18,7 +18,7 @@ SETS = 6000
 
 class Large:
     def __init__(self, service, data):
-        self.service, self.data, bundle = service, data, service.bundle()
+        self.service, self.data, bundle = service, data, service.bundle().first
         self.points, _ = made_up_points(bundle, SETS, np.random.default_rng(0))
         self.labels = [{"half": str(row % 2), "donor": str(row % 300)} for row in range(SETS)]
         self.pks = fill(service, "big", self.points, self.labels)

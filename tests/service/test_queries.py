@@ -124,7 +124,7 @@ def test_scores_of_stored_sets_are_dot_products_in_the_space(http, peaks):
 
     def point(seed):
         vector = queries.embed(peaks(seed), EmbedOptions()).vector
-        return queries.bundle.space("region-set2vec", "origin").project(np.float32(vector))
+        return queries.bundle.first.space("region-set2vec", "origin").project(np.float32(vector))
 
     expected = {store(http, peaks(seed)): float(point(seed) @ point(0)) for seed in (1, 2, 3)}
     neighbors = search(http, peaks(0), collection="default", by="origin", k=2)["neighbors"]

@@ -27,7 +27,7 @@ def sheet(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def bundle(sheet, tmp_path_factory):
-    return train(sheet, tmp_path_factory.mktemp("bundle"), tiny_settings(), GenomeFiles())
+    return train(sheet, tmp_path_factory.mktemp("bundle"), tiny_settings(), GenomeFiles()).first
 
 
 def variant(sheet, name, change):
@@ -39,7 +39,7 @@ def variant(sheet, name, change):
 def test_the_command_builds_a_bundle_that_recognises_new_files(sheet, shipped, tmp_path):
     result = CliRunner().invoke(app, ["train", str(sheet), "--out", str(tmp_path / "out")])
     assert result.exit_code == 0, result.output
-    bundle = Bundle.load(tmp_path / "out")
+    bundle = Bundle.load(tmp_path / "out").first
     for genome in ("hg19", "hg38"):
         data = example_peaks(shipped, seed=9, genome=genome, target="CTCF", biosample="HeLa-S3")
         labels = {key: one.label for key, one in predict(bundle, fingerprint(bundle, data)).items()}
@@ -78,10 +78,10 @@ def test_the_papers_presets_train(sheet, tmp_path):
     paper = preset("paper")
     bundle = train(
         on_hg19, tmp_path, replace(paper, word2vec=replace(paper.word2vec, shuffles=1)), GenomeFiles()
-    )
+    ).first
     start, end = bundle.model("region-set2vec").regions.intervals("hg19")
     assert (start[1:] - end[:-1] >= 1000).mean() > 0.999  # all but the neighbours across chromosomes
-    latent, losses = bundle.atlas.vectors["re-vae"], bundle.manifest["training"]["re-vae"]
+    latent, losses = bundle.atlas.vectors["re-vae"], bundle.training["re-vae"]
     assert latent.shape == (8, 100)
     assert latent.min() == 0
     assert len(losses["validation_loss"]) == 50

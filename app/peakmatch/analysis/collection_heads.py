@@ -14,7 +14,7 @@ from peakmatch.fitting.groups import class_columns
 from peakmatch.fitting.heads import fit_heads
 from peakmatch.labels import label_key
 from peakmatch.models import storage
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.heads import Heads
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.models.universe import Profile
@@ -32,7 +32,7 @@ class CollectionHeads:
 
     @classmethod
     def fit(
-        cls, bundle: Bundle, fingerprints: Sequence[Fingerprint], labels: Sequence[Mapping[str, str]]
+        cls, bundle: SpeciesBundle, fingerprints: Sequence[Fingerprint], labels: Sequence[Mapping[str, str]]
     ) -> Self:
         unified = _unified(labels)
         columns = class_columns(unified)
@@ -59,7 +59,7 @@ class CollectionHeads:
     def _kernel(self) -> ProfileKernel:
         return self.heads.kernel(self.profiles)
 
-    def predict(self, bundle: Bundle, fingerprint: Fingerprint) -> dict[str, Prediction]:
+    def predict(self, bundle: SpeciesBundle, fingerprint: Fingerprint) -> dict[str, Prediction]:
         return predict_with_heads(self.heads, self._kernel, fingerprint)
 
 

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.errors import InputError
+from peakmatch.errors import BundleError, InputError
 from peakmatch.models import storage
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.catalogue import FIGURES
 from peakmatch.models.universe import Profile, count
 from peakmatch.regions.peaks import Peaks
@@ -17,6 +17,7 @@ from peakmatch.regions.reading import read_peaks
 from peakmatch.regions.region_set import RegionSet
 from peakmatch_client.results import InputReport
 
+FORMAT = 1
 MIN_PEAKS = 500
 MIN_MODEL_REGIONS = 300
 MIN_FIT = 4.0
@@ -33,16 +34,30 @@ class Fingerprint:
     doubts: list[str]
     """Why no prediction for this file may be confident; empty for a sound file."""
 
+    @property
+    def genome(self) -> str:
+        return self.input.genome
+
     def to_bytes(self) -> bytes:
         return storage.dump(
-            _Stored(1, self.input.model_dump_json(), self.vectors, self.profile, self.figures, self.doubts)
+            _Stored(
+                FORMAT, self.input.model_dump_json(), self.vectors, self.profile, self.figures, self.doubts
+            )
         )
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
+        if (version := storage.load(_Versioned, data).format) != FORMAT:
+            message = f"A stored fingerprint has format {version}, which needs another version of peakmatch."
+            raise BundleError("fingerprint_format", message)
         stored = storage.load(_Stored, data)
         report = InputReport.model_validate_json(stored.input)
         return cls(report, stored.vectors, stored.profile, stored.figures, stored.doubts)
+
+
+@dataclass(frozen=True, eq=False)
+class _Versioned:
+    format: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,32 +71,37 @@ class _Stored:
 
 
 def embed(
-    bundle: Bundle, data: bytes, *, model: str, genome: str | None = None, strict: bool = False
+    bundle: Bundle | SpeciesBundle,
+    data: bytes,
+    *,
+    model: str,
+    genome: str | None = None,
+    strict: bool = False,
 ) -> tuple[InputReport, NDArray[np.float32]]:
     """One model's vector for the bytes of a peak file."""
-    encoder = bundle.model(model)
     peaks = read_peaks(data, strict=strict)
-    placement = place(peaks, bundle.genomes.maps, genome=genome, strict=strict)
-    vector = encoder.embed(placement.regions)
+    placement = place(peaks, bundle.maps, genome=genome, strict=strict)
+    vector = bundle.on(placement.regions.assembly.name).model(model).embed(placement.regions)
     if not vector.any():
         raise _no_overlap()
     return _report(peaks, placement, genome, _input_doubts(placement)), vector
 
 
 def fingerprint(
-    bundle: Bundle, data: bytes, *, genome: str | None = None, strict: bool = False
+    bundle: Bundle | SpeciesBundle, data: bytes, *, genome: str | None = None, strict: bool = False
 ) -> Fingerprint:
     return fingerprint_peaks(bundle, read_peaks(data, strict=strict), genome=genome, strict=strict)
 
 
 def fingerprint_peaks(
-    bundle: Bundle, peaks: Peaks, *, genome: str | None = None, strict: bool = False
+    bundle: Bundle | SpeciesBundle, peaks: Peaks, *, genome: str | None = None, strict: bool = False
 ) -> Fingerprint:
-    placement = place(peaks, bundle.genomes.maps, genome=genome, strict=strict)
-    profile = bundle.universe.profile(placement.regions)
+    placement = place(peaks, bundle.maps, genome=genome, strict=strict)
+    species = bundle.on(placement.regions.assembly.name)
+    profile = species.universe.profile(placement.regions)
     if not profile.any():
         raise _no_overlap()
-    figures = bundle.catalogue.figures(placement.regions)
+    figures = species.catalogue.figures(placement.regions)
     doubts = _input_doubts(placement)
     if (covered := count(profile)) < MIN_MODEL_REGIONS:
         doubts.append(f"The peaks overlap only {covered:,} of the model's regions.")
@@ -89,16 +109,18 @@ def fingerprint_peaks(
         doubts.append(
             f"{excluded:.0%} of the peaks lie in exclusion regions, which give artefacts in any assay."
         )
-    vectors = {name: model.embed(placement.regions) for name, model in bundle.models.items()}
+    vectors = {name: model.embed(placement.regions) for name, model in species.models.items()}
     return Fingerprint(_report(peaks, placement, genome, doubts), vectors, profile, figures, doubts)
 
 
-def fingerprint_regions(bundle: Bundle, regions: RegionSet, *, declared: bool = True) -> Fingerprint:
+def fingerprint_regions(
+    bundle: Bundle | SpeciesBundle, regions: RegionSet, *, declared: bool = True
+) -> Fingerprint:
     """What a file of these regions would give, with its assembly declared or left to be inferred."""
     return fingerprint_peaks(bundle, regions.to_peaks(), genome=regions.assembly.name if declared else None)
 
 
-def reference_fingerprint(bundle: Bundle, reference_id: str) -> Fingerprint:
+def reference_fingerprint(bundle: SpeciesBundle, reference_id: str) -> Fingerprint:
     atlas, row = bundle.atlas, bundle.atlas.row(reference_id)
     report = InputReport(
         genome=atlas.references[row].genome,

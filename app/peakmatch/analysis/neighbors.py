@@ -6,13 +6,19 @@ import numpy as np
 
 from peakmatch.analysis.fingerprint import Fingerprint, jaccard
 from peakmatch.labels import LabelFilter, passes
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch_client.options import REFERENCE_COLLECTION
 from peakmatch_client.results import Neighbor
 
 
 def atlas_neighbors(
-    bundle: Bundle, fingerprint: Fingerprint, *, model: str, by: str, k: int, filters: list[LabelFilter]
+    bundle: SpeciesBundle,
+    fingerprint: Fingerprint,
+    *,
+    model: str,
+    by: str,
+    k: int,
+    filters: list[LabelFilter],
 ) -> list[Neighbor]:
     """The exact top `k` among the references that pass the filters, best first."""
     atlas = bundle.atlas

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.errors import InputError
 from peakmatch.labels import label_key
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.calibration import MIN_PROBABILITY, option_features
 from peakmatch.models.heads import Head, Heads, best_by_class
 from peakmatch.models.kernel import ProfileKernel
@@ -47,7 +47,7 @@ class _Judgement:
 
 
 def predict(
-    bundle: Bundle,
+    bundle: SpeciesBundle,
     fingerprint: Fingerprint,
     *,
     method: Method = "head",
@@ -72,7 +72,7 @@ def predict_with_heads(
     return _predictions(_by_heads(heads, kernel, fingerprint), fingerprint, RANKING_LENGTH)
 
 
-def _references_of(bundle: Bundle, target: str) -> NDArray[np.bool_]:
+def _references_of(bundle: SpeciesBundle, target: str) -> NDArray[np.bool_]:
     targets = bundle.atlas.column("target")
     spellings = [
         name for name in np.unique(targets).tolist() if name and label_key(name) == label_key(target)
@@ -132,7 +132,7 @@ def _restricted(judgement: _Judgement, allowed: NDArray[np.str_]) -> _Judgement:
 
 
 def _by_pcc(
-    bundle: Bundle, fingerprint: Fingerprint, within: NDArray[np.bool_] | None
+    bundle: SpeciesBundle, fingerprint: Fingerprint, within: NDArray[np.bool_] | None
 ) -> dict[str, _Judgement]:
     """The RE-VAE paper's rule: a label is as good as its best reference's Pearson correlation."""
     point = bundle.space("re-vae", "experiment").project(fingerprint.vectors["re-vae"])

@@ -3,13 +3,13 @@
 import numpy as np
 
 from peakmatch.analysis.fingerprint import Fingerprint
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.catalogue import FIGURES
 from peakmatch_client.results import Prediction, QualityFigure
 
 
 def quality(
-    bundle: Bundle, fingerprint: Fingerprint, predictions: dict[str, Prediction]
+    bundle: SpeciesBundle, fingerprint: Fingerprint, predictions: dict[str, Prediction]
 ) -> list[QualityFigure]:
     """The range runs from the references' 5th percentile to their 95th; it is None if there are none."""
     atlas = bundle.atlas

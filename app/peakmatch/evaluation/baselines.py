@@ -61,7 +61,7 @@ def paper_re_vae(fold: Fold) -> None:
     """RE-VAE as published, beside the loss of the bundle's own."""
     study = fold.study
     training, elements = fold.corpus.take(fold.training), study.reference.catalogue.elements
-    fold.note("losses", preset="peakmatch", **fold.bundle.manifest["training"]["re-vae"])
+    fold.note("losses", preset="peakmatch", **fold.bundle.training["re-vae"])
     try:
         features = fit_features(training, elements, PAPER_VAE, progress=silently)
     except InputError:  # No element has a peak in half of the files, so the paper's method has no answer.

@@ -14,7 +14,7 @@ from peakmatch.analysis.fingerprint import Fingerprint, fingerprint_regions
 from peakmatch.analysis.predictions import predict
 from peakmatch.errors import InputError
 from peakmatch.evaluation.plan import Plan, Split, Task
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.pipeline import train_bundle
@@ -74,11 +74,11 @@ class Fold:
         return [task for task in self.study.plan.tasks if task.split is self.split]
 
     @cached_property
-    def bundle(self) -> Bundle:
+    def bundle(self) -> SpeciesBundle:
         """Read back from disk, as a user's would be."""
         study = self.study
         train_bundle(self.corpus.take(self.training), study.reference, study.settings, self.folder)
-        return Bundle.load(self.folder)
+        return Bundle.load(self.folder, cached=False).first
 
     def scored(self, task: Task) -> list[int]:
         return [row for row in self.held_out if task.scored[row]]

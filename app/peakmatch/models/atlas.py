@@ -1,44 +1,39 @@
-"""The reference experiments that a bundle was trained on."""
+"""The reference experiments of one species."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import NotFoundError
+from peakmatch.models.references import References
 from peakmatch.models.universe import Profile
 
-
-@dataclass(frozen=True)
-class Reference:
-    id: str
-    name: str
-    labels: dict[str, str]
-    accession: str | None
-    genome: str
-    has_signal: bool
+BySpace = dict[str, dict[str, NDArray[np.float32]]]
+"""By model, then by `experiment` or `origin`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Atlas:
     """Row i of every array describes `references[i]`."""
 
-    references: list[Reference]
+    references: References
     vectors: dict[str, NDArray[np.float32]]
     profiles: Profile
     figures: NDArray[np.float64]
     """The catalogue's `FIGURES`."""
+    points: BySpace = field(default_factory=dict)
+    """The vectors in each search space. Writing a bundle fills them in."""
+    positions: BySpace = field(default_factory=dict)
+    """Each reference's x and y on the map of each search space, if those were drawn."""
 
     def row(self, reference_id: str) -> int:
-        if reference_id not in self._rows:
+        if (row := self.references.find(reference_id)) is None:
             raise NotFoundError("not_found", f"The atlas has no reference {reference_id!r}.")
-        return self._rows[reference_id]
-
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {reference.id: row for row, reference in enumerate(self.references)}
+        return row
 
     def column(self, label: str) -> NDArray[np.str_]:
         """Each reference's value of a label, or an empty string."""
-        return np.array([reference.labels.get(label, "") for reference in self.references])
+        if (column := self.references.labels.get(label)) is None:
+            return np.full(len(self.references), "")
+        return np.array(column.values)[column.codes]

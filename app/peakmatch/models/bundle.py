@@ -1,160 +1,185 @@
-"""The bundle: a folder with a JSON manifest and arrays, holding the models, the heads and the atlas."""
+"""The bundle: a folder with a manifest, a label schema, and each species' encoder, atlas and heads.
 
-import hashlib
+Each part is read when first used. docs/training.md describes the files.
+"""
+
 import json
-import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import BundleError, InputError
-from peakmatch.models import storage
+from peakmatch.labels import Schema
 from peakmatch.models.atlas import Atlas
-from peakmatch.models.calibration import Calibration
 from peakmatch.models.catalogue import Catalogue
+from peakmatch.models.encoder import MODEL_KINDS, Encoder, Genomes, Model, Search
 from peakmatch.models.heads import Heads
 from peakmatch.models.kernel import ProfileKernel
-from peakmatch.models.re_vae import ReVae
-from peakmatch.models.region2vec import Region2Vec
-from peakmatch.models.region_set2vec import RegionSet2Vec
+from peakmatch.models.parts import SUFFIX, Part
 from peakmatch.models.space import Space
 from peakmatch.models.universe import Universe
-from peakmatch.regions.assembly import Assembly
+from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.regions.inference import AssemblyMap
-from peakmatch.regions.region_set import RegionSet
 
-T = TypeVar("T")
-
-FORMAT = 1
+FORMAT = 2
 SHIPPED_BUNDLE = Path(__file__).parents[1] / "data" / "bundle"
 MANIFEST = "manifest.json"
 
 
-class Model(Protocol):
-    @property
-    def regions(self) -> Universe: ...
+class Placed(Protocol):
+    """A fingerprint, or anything else that knows its assembly."""
 
     @property
-    def dimensions(self) -> int: ...
-
-    @property
-    def label_free_dimensions(self) -> int:
-        """How many leading dimensions were fitted without labels. Heads may read only these."""
-
-    def embed(self, peaks: RegionSet) -> NDArray[np.float32]: ...
-
-
-MODEL_KINDS: dict[str, type[Model]] = {kind.__name__: kind for kind in (RegionSet2Vec, ReVae, Region2Vec)}
-
-
-@dataclass(frozen=True, eq=False)
-class Genomes:
-    maps: dict[str, AssemblyMap]
-    universe: Universe
-    """The regions that profiles, and so heads and Jaccard overlaps, are made of."""
-
-
-@dataclass(frozen=True, eq=False)
-class Search:
-    spaces: dict[str, dict[str, Space]]
-    """By model, then by `experiment` or `origin`."""
-    pcc: dict[str, Calibration]
-    """By label, the calibration of the ranking by PCC."""
+    def genome(self) -> str: ...
 
 
 class Bundle:
-    """A bundle on disk. Each part is read when first used."""
-
-    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
-        self.path = path
-        self.manifest = manifest
+    def __init__(self, path: Path, manifest: dict[str, Any], *, cached: bool = True) -> None:
+        self.path, self.manifest, self.cached = path, manifest, cached
         self.version: str = manifest["version"]
-        self._parts: dict[str, Any] = {}
-        self._locks = {name: threading.Lock() for name in manifest["parts"]}
-        self._points: dict[tuple[str, str], NDArray[np.float32]] = {}
 
-    @classmethod
-    def load(cls, path: Path) -> Self:
+    @staticmethod
+    def load(path: Path, *, cached: bool = True) -> "Bundle":
+        """`cached=False` keeps a short-lived bundle out of the cache, and in memory."""
+        from peakmatch.models.format1 import Format1Bundle
+
         try:
             manifest = json.loads((path / MANIFEST).read_bytes())
             if manifest["format"] > FORMAT:
                 raise BundleError("bundle_too_new", f"The bundle in {path} needs a newer peakmatch.")
-            return cls(path, manifest)
+            bundle = (Format1Bundle if manifest["format"] == 1 else Bundle)(path, manifest, cached=cached)
+            bundle.species  # noqa: B018
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise BundleError(
                 "bundle_missing",
                 f"{path} is not a bundle ({error}). Name a folder that `peakmatch train` made.",
             ) from error
-
-    @classmethod
-    def write(
-        cls, path: Path, parts: dict[str, object], models: dict[str, Model], training: dict[str, Any]
-    ) -> Self:
-        """Save a bundle. The manifest comes last, so an interrupted write is no bundle at all."""
-        path.mkdir(parents=True, exist_ok=True)
-        (path / MANIFEST).unlink(missing_ok=True)
-        hashes = {}
-        for name, part in {**parts, **models}.items():
-            data = storage.dump(part)
-            _part_path(path, name).write_bytes(data)
-            hashes[name] = hashlib.sha256(data).hexdigest()
-        manifest = {
-            "format": FORMAT,
-            "version": hashlib.sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()[:12],
-            "models": {name: type(model).__name__ for name, model in models.items()},
-            "parts": hashes,
-            "training": training,
-        }
-        (path / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
-        return cls(path, manifest)
-
-    @contextmanager
-    def reading_ahead(self) -> Iterator[None]:
-        """Read what a search needs on another core meanwhile. A damaged part fails where it is used."""
-        with ThreadPoolExecutor(1) as pool:
-            if "heads" not in self._parts:
-                pool.submit(lambda: (self.genomes, self.catalogue, self.models, self.atlas, self.heads))
-            yield
-
-    def _part(self, name: str, kind: type[T]) -> T:
-        with self._locks[name]:
-            if name not in self._parts:
-                self._parts[name] = self._read(name, kind)
-        return self._parts[name]
-
-    def _read(self, name: str, kind: type[T]) -> T:
-        file = _part_path(self.path, name)
-        data = file.read_bytes() if file.is_file() else b""
-        if hashlib.sha256(data).hexdigest() != self.manifest["parts"][name]:
-            raise BundleError(
-                "bundle_damaged", f"{file} is missing or damaged. Restore or rebuild the bundle."
-            )
-        return storage.load(kind, data)
-
-    def model(self, name: str) -> Model:
-        kinds = self.manifest["models"]
-        if name not in kinds:
-            raise InputError("unknown_model", f"There is no model {name!r}. Choose {' or '.join(kinds)}.")
-        return self._part(name, MODEL_KINDS[kinds[name]])
-
-    @property
-    def models(self) -> dict[str, Model]:
-        return {name: self.model(name) for name in self.manifest["models"]}
+        return bundle
 
     @cached_property
-    def genomes(self) -> Genomes:
-        return self._part("genomes", Genomes)
+    def species(self) -> dict[str, "SpeciesBundle"]:
+        return {
+            name: SpeciesBundle(self, name, entry, self._parts(entry["parts"], f"{entry['prefix']}."))
+            for name, entry in self.manifest["species"].items()
+        }
+
+    @cached_property
+    def schema(self) -> Schema:
+        return self._shared["schema"].load(Schema)
+
+    @cached_property
+    def _shared(self) -> dict[str, Part]:
+        return self._parts(self.manifest["parts"])
+
+    def _parts(self, hashes: Mapping[str, str], prefix: str = "") -> dict[str, Part]:
+        return {
+            name: Part(self.path / f"{prefix}{name}{SUFFIX}", sha256, self.cached)
+            for name, sha256 in hashes.items()
+        }
+
+    @property
+    def parts(self) -> list[Part]:
+        """Every file but the manifest."""
+        own = (part for species in self.species.values() for part in species.parts.values())
+        return list({part.path: part for part in (*self._shared.values(), *own)}.values())
+
+    @property
+    def first(self) -> "SpeciesBundle":
+        """The species that a question is about when nothing names one."""
+        return next(iter(self.species.values()))
+
+    @cached_property
+    def maps(self) -> dict[str, AssemblyMap]:
+        """The assemblies of all species, for telling which one a file is on."""
+        return {name: known for species in self.species.values() for name, known in species.maps.items()}
 
     @property
     def assemblies(self) -> dict[str, Assembly]:
-        return {name: known.assembly for name, known in self.genomes.maps.items()}
+        return {name: known.assembly for name, known in self.maps.items()}
+
+    def on(self, genome: str | None) -> "SpeciesBundle":
+        """The species of an assembly; with none named, the first."""
+        if not genome:
+            return self.first
+        for species in self.species.values():
+            if genome_name(genome) in species.entry["genomes"]:
+                return species
+        served = ", ".join(self.assemblies)
+        raise InputError("genome_unsupported", f"This bundle serves {served}, not {genome!r}.")
+
+    def of(self, fingerprint: Placed) -> "SpeciesBundle":
+        return self.on(fingerprint.genome)
+
+    def describe(self) -> dict[str, Any]:
+        """What the bundle covers, as JSON. `models` and `labels` are those of the first species."""
+        species = {name: species.describe() for name, species in self.species.items()}
+        return {
+            "version": self.version,
+            "genomes": list(self.assemblies),
+            "models": species[self.first.name]["models"],
+            "references": sum(about["references"] for about in species.values()),
+            "labels": species[self.first.name]["labels"],
+            "species": species,
+        }
+
+
+@dataclass(eq=False)
+class SpeciesBundle:
+    """One species' encoder, atlas and heads. Its vectors compare only with those of the same encoder."""
+
+    bundle: Bundle
+    name: str
+    entry: dict[str, Any]
+    """Its section of the manifest."""
+    parts: dict[str, Part]
+
+    @property
+    def version(self) -> str:
+        """That of the whole bundle."""
+        return self.bundle.version
+
+    @property
+    def encoder_version(self) -> str:
+        return self.entry["encoder"]
+
+    @property
+    def training(self) -> dict[str, Any]:
+        return self.entry["training"]
+
+    @property
+    def schema(self) -> Schema:
+        return self.bundle.schema
+
+    def on(self, genome: str | None) -> Self:
+        """Itself, so that a file can be read under one species as under a whole bundle."""
+        return self
+
+    def model(self, name: str) -> Model:
+        kinds = self.entry["models"]
+        if name not in kinds:
+            raise InputError("unknown_model", f"There is no model {name!r}. Choose {' or '.join(kinds)}.")
+        return self.parts[name].load(MODEL_KINDS[kinds[name]])
+
+    @property
+    def models(self) -> dict[str, Model]:
+        return {name: self.model(name) for name in self.entry["models"]}
+
+    @cached_property
+    def genomes(self) -> Genomes:
+        return self.parts["genomes"].load(Genomes)
+
+    @property
+    def maps(self) -> dict[str, AssemblyMap]:
+        return self.genomes.maps
+
+    @property
+    def assemblies(self) -> dict[str, Assembly]:
+        return {name: known.assembly for name, known in self.maps.items()}
 
     @property
     def universe(self) -> Universe:
@@ -162,36 +187,37 @@ class Bundle:
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return self._part("catalogue", Catalogue)
+        return self.parts["catalogue"].load(Catalogue)
+
+    @cached_property
+    def search(self) -> Search:
+        return self.parts["search"].load(Search)
+
+    @property
+    def encoder(self) -> Encoder:
+        return Encoder(self.genomes, self.catalogue, self.search, self.models)
 
     @cached_property
     def atlas(self) -> Atlas:
-        return self._part("atlas", Atlas)
+        return self.parts["atlas"].load(Atlas)
 
     @cached_property
     def heads(self) -> Heads:
-        return self._part("heads", Heads)
+        return self.parts["heads"].load(Heads)
 
     @cached_property
     def kernel(self) -> ProfileKernel:
         return self.heads.kernel(self.atlas.profiles)
 
-    @cached_property
-    def search(self) -> Search:
-        return self._part("search", Search)
-
     def space(self, model: str, by: str) -> Space:
         return self.search.spaces[model][by]
 
     def atlas_points(self, model: str, by: str) -> NDArray[np.float32]:
-        if (model, by) not in self._points:
-            self._points[model, by] = self.space(model, by).project(self.atlas.vectors[model])
-        return self._points[model, by]
+        return self.atlas.points[model][by]
 
     def describe(self) -> dict[str, Any]:
-        """What the bundle covers, as JSON."""
         return {
-            "version": self.version,
+            "encoder": self.encoder_version,
             "genomes": list(self.assemblies),
             "models": [
                 {"name": name, "dimensions": model.dimensions, "regions": len(model.regions)}
@@ -207,7 +233,3 @@ class Bundle:
 
 def bundle_version(path: Path) -> str:
     return Bundle.load(path).version
-
-
-def _part_path(folder: Path, name: str) -> Path:
-    return folder / f"{name}.safetensors.gz"

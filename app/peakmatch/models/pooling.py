@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
-from peakmatch.models.bundle import Model
+from peakmatch.models.encoder import Model
 from peakmatch.models.re_vae import ReVae
 from peakmatch.models.region_set2vec import RegionSet2Vec
 from peakmatch.models.weights import RegionWeights

@@ -1,40 +1,79 @@
-"""Dataclasses of arrays as bytes: gzipped safetensors, with everything that is no array as JSON.
+"""Dataclasses of arrays as bytes: safetensors, with everything that is no array as JSON.
 
-Field names are the stored format. Renaming one needs a new format version wherever it is stored.
+Field names are the stored format. A field that the data lacks takes its default, and one that the class
+lacks is skipped. Renaming a field, or changing its meaning, needs a new format version where it is stored.
+
+The library copies every array whole, on the way in and out. Here they are streamed out and viewed in place.
 """
 
 import json
+import math
 import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from mmap import mmap
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
-import safetensors.numpy
 from isal import isal_zlib
 
 T = TypeVar("T")
 
-_GZIP = 31
+CHUNK = 1 << 22
+GZIP = 31
 _PLAIN = "json"
 
 
 def dump(value: object) -> bytes:
-    arrays: dict[str, np.ndarray] = {}
-    plain = json.dumps(_flatten(value, arrays)).encode()
-    data = safetensors.numpy.save({**arrays, _PLAIN: np.frombuffer(plain, dtype=np.uint8)})
-    # Bit sets and quantised weights have runs but no phrases; looking for none is smaller and quicker.
-    packer = zlib.compressobj(wbits=_GZIP, strategy=zlib.Z_RLE)
-    return packer.compress(data) + packer.flush()
+    return b"".join(gzipped(serialized(value)))
 
 
 def load(kind: type[T], data: bytes) -> T:
-    arrays = safetensors.numpy.load(isal_zlib.decompress(data, wbits=_GZIP))
+    return view(kind, bytearray(isal_zlib.decompress(data, wbits=GZIP)))
+
+
+def serialized(value: object) -> Iterator[bytes]:
+    """The safetensors file, a few megabytes at a time."""
+    arrays: dict[str, np.ndarray] = {}
+    arrays[_PLAIN] = np.frombuffer(json.dumps(_flatten(value, arrays)).encode(), dtype=np.uint8)
+    ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)  # which keeps each one aligned
+    header, end = {}, 0
+    for name, array in ordered:
+        dtype = "BOOL" if array.dtype.kind == "b" else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
+        header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": [end, end + array.nbytes]}
+        end += array.nbytes
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    yield len(text).to_bytes(8, "little") + text
+    for _, array in ordered:
+        data = array.reshape(-1).view(np.uint8)
+        yield from (data[start : start + CHUNK].tobytes() for start in range(0, len(data), CHUNK))
+
+
+def gzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    # Bit sets and quantised weights have runs but no phrases; looking for none is smaller and quicker.
+    packer = zlib.compressobj(wbits=GZIP, strategy=zlib.Z_RLE)
+    yield from map(packer.compress, chunks)
+    yield packer.flush()
+
+
+def view(kind: type[T], data: bytearray | mmap) -> T:
+    """The value in a safetensors file. Its arrays are views of `data`; ValueError if that is cut short."""
+    body = 8 + int.from_bytes(data[:8], "little")
+    arrays = {name: _array(data, body, **entry) for name, entry in json.loads(data[8:body]).items()}
     return _restore(kind, json.loads(arrays[_PLAIN].tobytes()), arrays)
+
+
+def _array(data: Any, body: int, dtype: str, shape: list[int], data_offsets: list[int]) -> np.ndarray:
+    code = "?" if dtype == "BOOL" else f"<{dtype[0].lower()}{int(dtype[1:]) // 8}"
+    return np.frombuffer(data, code, math.prod(shape), body + data_offsets[0]).reshape(shape)
 
 
 def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, np.ndarray):
+        if value.dtype.kind not in "biuf":
+            raise TypeError(f"Only arrays of numbers can be stored, not {value.dtype}.")
         name = str(len(arrays))
         arrays[name] = np.ascontiguousarray(value)
         return name
@@ -42,7 +81,7 @@ def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, dict):
         return {key: _flatten(item, arrays) for key, item in value.items()}
-    return [_flatten(item, arrays) for item in value] if isinstance(value, list) else value
+    return [_flatten(item, arrays) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _restore(kind: Any, value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -53,13 +92,12 @@ def _restore(kind: Any, value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return _restore(get_args(kind)[0], value, arrays)
     if origin is dict:
         return {key: _restore(get_args(kind)[1], item, arrays) for key, item in value.items()}
-    if origin is list:
-        return [_restore(get_args(kind)[0], item, arrays) for item in value]
+    if origin in (list, tuple):
+        return origin(_restore(get_args(kind)[0], item, arrays) for item in value)
     if isinstance(kind, type) and is_dataclass(kind):
         hints = _hints(kind)
-        return kind(**{key: _restore(hints[key], item, arrays) for key, item in value.items()})
-    # A copy is aligned and, where the system allows, on huge pages.
-    return value if origin is None else arrays[value].copy()
+        return kind(**{key: _restore(hints[key], value[key], arrays) for key in value.keys() & hints})
+    return value if origin in (None, Literal) else arrays[value]
 
 
 _hints = cache(get_type_hints)

@@ -1,6 +1,5 @@
 """Changing the store's bundle: the old one serves until every set has been tried under the new one."""
 
-import hashlib
 import logging
 import time
 from dataclasses import dataclass
@@ -8,8 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Select, delete, func, select
 
-from peakmatch.errors import BundleError
-from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, bundle_version
+from peakmatch.models.bundle import MANIFEST, SHIPPED_BUNDLE, Bundle, bundle_version
 from peakmatch.service import heads, jobs, region_sets
 from peakmatch.service.core import Service
 from peakmatch.service.embedding import queue_embedding
@@ -57,11 +55,10 @@ def use_bundle(service: Service, path: Path | None = None) -> str:
 
 
 def _keep_copy(service: Service, bundle: Bundle) -> str:
-    files = {file.name: file.read_bytes() for file in bundle.path.iterdir() if file.is_file()}
-    if set(bundle.manifest["parts"].values()) - {hashlib.sha256(data).hexdigest() for data in files.values()}:
-        raise BundleError("bundle_damaged", f"A file of the bundle in {bundle.path} is missing or damaged.")
-    for name, data in files.items():
-        service.files.put(f"{bundle_folder(bundle.version)}/{name}", data)
+    for part in bundle.parts:
+        part.verify()
+    for path in (*(part.path for part in bundle.parts), bundle.path / MANIFEST):
+        service.files.put(f"{bundle_folder(bundle.version)}/{path.name}", path.read_bytes())
     return bundle.version
 
 

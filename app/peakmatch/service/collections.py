@@ -168,7 +168,7 @@ def _records(service: Service, caller: Caller, names: list[str]) -> list[Collect
         owner=None,
         public=True,
         writable=False,
-        region_sets=len(service.bundle().atlas.references),
+        region_sets=len(service.bundle().first.atlas.references),
     )
     return [atlas, *stored]
 

@@ -6,7 +6,7 @@ from sqlalchemy import delete, insert, update
 
 from peakmatch.analysis.fingerprint import Fingerprint, fingerprint
 from peakmatch.errors import NotFoundError
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.regions.bedbase import bedbase_id
 from peakmatch.service.core import Service
 from peakmatch.service.jobs import Outcome, add_job, job_kind
@@ -35,7 +35,7 @@ def _embed(service: Service, job: Job) -> Outcome:
     bundle, data = service.bundle(job.bundle), service.files.get(original(stored.sha256))
     found = fingerprint(bundle, data, **job.params)
     key = {"set_pk": stored.pk, "bundle": bundle.version}
-    vectors = [key | row for row in _vector_rows(bundle, found)]
+    vectors = [key | row for row in _vector_rows(bundle.of(found), found)]
     embedded = {"input": found.input.model_dump(), "fingerprint": found.to_bytes()}
     described = job.params | {"bedbase_id": stored.bedbase_id or bedbase_id(data)}
 
@@ -49,7 +49,7 @@ def _embed(service: Service, job: Job) -> Outcome:
     return Outcome({"region_set_id": stored.id, "bundle": bundle.version}, save)
 
 
-def _vector_rows(bundle: Bundle, found: Fingerprint) -> list[dict[str, Any]]:
+def _vector_rows(bundle: SpeciesBundle, found: Fingerprint) -> list[dict[str, Any]]:
     rows = []
     for model, vector in found.vectors.items():
         spaces = {RAW_SPACE: vector} | {

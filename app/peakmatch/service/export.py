@@ -23,7 +23,7 @@ def export_vectors(service: Service, caller: Caller, name: str, model: str, file
     import pyarrow.parquet as pq
 
     bundle = service.bundle()
-    dimensions = bundle.models[model].dimensions
+    dimensions = bundle.first.models[model].dimensions
     text = pa.string()
     schema = pa.schema(
         {
@@ -45,8 +45,11 @@ def export_vectors(service: Service, caller: Caller, name: str, model: str, file
 
 
 def _references(bundle: Bundle, model: str) -> Iterator[Batch]:
-    references = bundle.atlas.references
-    yield references, np.array([reference_fingerprint(bundle, one.id).vectors[model] for one in references])
+    references = bundle.first.atlas.references
+    yield (
+        references,
+        np.array([reference_fingerprint(bundle.first, one.id).vectors[model] for one in references]),
+    )
 
 
 def _stored(service: Service, caller: Caller, name: str, bundle: Bundle, model: str) -> Iterator[Batch]:

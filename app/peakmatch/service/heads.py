@@ -76,7 +76,7 @@ def _fit(service: Service, job: Job) -> Outcome:
     if len(sets) > MAX_SETS:
         raise LimitError("too_many_sets", f"A head learns from {MAX_SETS:,} sets at most. Train a bundle.")
     fingerprints, labels = [found for _, found in sets], [stored.labels for stored, _ in sets]
-    fitted = CollectionHeads.fit(service.bundle(job.bundle), fingerprints, labels).to_bytes()
+    fitted = CollectionHeads.fit(service.bundle(job.bundle).first, fingerprints, labels).to_bytes()
 
     def save(write: Write) -> None:
         remaining = select(func.count()).where(StoredSet.pk.in_([stored.pk for stored, _ in sets]))

@@ -69,7 +69,7 @@ class Library:
         options: NeighborOptions,
         k: int,
     ) -> dict[int, float]:
-        vector = self.bundle.space(options.model, options.by).project(query.vectors[options.model])
+        vector = self.bundle.of(query).space(options.model, options.by).project(query.vectors[options.model])
         among = self.service.masks.passing(session, parse_filters(options.where)) if options.where else None
         hits: list[tuple[float, int]] = []
         for collection in searched:

@@ -70,20 +70,20 @@ class Queries:
         return self.neighbors(self.read(data, options), options)
 
     def read(self, data: bytes, options: ReadOptions) -> Subject:
-        with self.bundle.reading_ahead():
-            found = fingerprint(self.bundle, data, genome=options.genome, strict=options.strict)
+        found = fingerprint(self.bundle, data, genome=options.genome, strict=options.strict)
         return Subject(options.name or UNNAMED, found)
 
     def predictions(self, subject: Subject, options: PredictionOptions) -> PredictResult:
         found = subject.fingerprint
-        labels = predictions.predict(self.bundle, found, method=options.method, target=options.target)
-        figures = quality(self.bundle, found, labels)
+        species = self.bundle.of(found)
+        labels = predictions.predict(species, found, method=options.method, target=options.target)
+        figures = quality(species, found, labels)
         if options.labels_from is not None and not is_reference(options.labels_from):
             if options.method != "head" or options.target is not None:
                 raise InputError("bad_option", "labels_from goes with neither method=pcc nor target.")
             if self.library is None:
                 raise no_collection(options.labels_from)
-            labels = self.library.heads(options.labels_from).predict(self.bundle, found)
+            labels = self.library.heads(options.labels_from).predict(species, found)
         return PredictResult(
             file=subject.name,
             bundle=self.bundle.version,
@@ -106,7 +106,8 @@ class Queries:
             return []
         k = options.k + (subject.id is not None)
         model, by, filters = options.model, options.by, parse_filters(options.where)
-        return atlas_neighbors(self.bundle, subject.fingerprint, model=model, by=by, k=k, filters=filters)
+        species = self.bundle.of(subject.fingerprint)
+        return atlas_neighbors(species, subject.fingerprint, model=model, by=by, k=k, filters=filters)
 
     def _in_store(self, subject: Subject, options: NeighborOptions) -> list[Neighbor]:
         if self.library is not None:
@@ -119,7 +120,9 @@ class Queries:
         """A misspelt key in `KEY!=VALUE` would otherwise leave nothing out, and nobody would notice."""
         if not options.where:
             return
-        atlas_keys = {key for one in self.bundle.atlas.references for key in one.labels}
+        atlas_keys = {
+            key for species in self.bundle.species.values() for key in species.atlas.references.labels
+        }
         for key in {one.key for one in parse_filters(options.where)} - set(map(label_key, atlas_keys)):
             if self.library is None or not self.library.has_label(key):
                 known = ", ".join(sorted(atlas_keys))

@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
 from peakmatch.errors import ConflictError, NotFoundError
 from peakmatch.labels import label_key, passes
-from peakmatch.models.atlas import Reference
 from peakmatch.models.bundle import Bundle
+from peakmatch.models.references import Reference
 from peakmatch.service import collections, heads, jobs, paging, purging
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
@@ -72,7 +72,7 @@ def get_set(service: Service, caller: Caller, set_id: str, bundle: Bundle | None
         ).first()
     if row is not None:
         return record(row)
-    for reference in bundle.atlas.references:
+    for reference in bundle.first.atlas.references:
         if reference.id == set_id:
             return _reference_record(reference)
     raise _not_found(set_id)
@@ -82,7 +82,7 @@ def subject(service: Service, caller: Caller, set_id: str, bundle: Bundle) -> Su
     """A stored set or a reference, ready for `Queries.neighbors` and other analyses."""
     found = get_set(service, caller, set_id, bundle)
     if found.collection_id == REFERENCE_COLLECTION:
-        return Subject(found.name, reference_fingerprint(bundle, set_id), set_id)
+        return Subject(found.name, reference_fingerprint(bundle.first, set_id), set_id)
     if found.error is not None:
         raise ConflictError("not_embedded", f"This set could not be embedded: {found.error.message}")
     if found.status == "pending":
@@ -145,7 +145,7 @@ def _listed_references(bundle: Bundle, listing: SetListing) -> list[RegionSetRec
     filters, words = parse_filters(listing.where), _words(listing)
     return [
         _reference_record(one)
-        for one in sorted(bundle.atlas.references, key=lambda one: one.id)
+        for one in sorted(bundle.first.atlas.references, key=lambda one: one.id)
         if passes(one.labels, filters)
         and all(
             word in labelling.search_text(f"{one.name} {one.accession or ''}", one.labels) for word in words

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from peakmatch.labels import CANCER_LINE, shipped_schema
-from peakmatch.models.atlas import Atlas, Reference
-from peakmatch.models.bundle import Model
+from peakmatch.models.atlas import Atlas
 from peakmatch.models.catalogue import Catalogue
+from peakmatch.models.encoder import Model
+from peakmatch.models.references import Reference, References
 from peakmatch.models.universe import Profile, Universe
 from peakmatch.progress import Progress
 from peakmatch.regions.region_set import RegionSet
@@ -34,7 +35,9 @@ def build_atlas(
     references = [
         _reference(sample, bool(has_signal[row]), taken) for row, sample in enumerate(corpus.samples)
     ]
-    return Atlas(references, dict(zip(models, vectors, strict=True)), profiles, figures), strongest
+    return Atlas(
+        References.of(references), dict(zip(models, vectors, strict=True)), profiles, figures
+    ), strongest
 
 
 def _reference(sample: Sample, has_signal: bool, taken: Counter[str]) -> Reference:

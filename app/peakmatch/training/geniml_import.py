@@ -9,12 +9,15 @@ import numpy as np
 from peakmatch.errors import InputError
 from peakmatch.fitting.heads import word_chromosomes
 from peakmatch.models.atlas import Atlas
-from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, Genomes, Search
+from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 from peakmatch.models.catalogue import FIGURES
+from peakmatch.models.encoder import Encoder, Genomes, Search
 from peakmatch.models.heads import Heads
+from peakmatch.models.references import References
 from peakmatch.models.region2vec import Region2Vec
 from peakmatch.models.space import Space
 from peakmatch.models.universe import Universe, pack
+from peakmatch.models.writing import check_output, write_bundle
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.regions.inference import BIN, AssemblyMap, infer_assembly, is_out_of_bounds
@@ -22,7 +25,7 @@ from peakmatch.sheets.reading import read_sheet
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.geniml_files import Exported, read_exported
 from peakmatch.training.genome_files import GenomeFiles, read_reference_genome
-from peakmatch.training.pipeline import check_output, train_bundle
+from peakmatch.training.pipeline import train_bundle
 from peakmatch.training.reference_genome import ReferenceGenome
 from peakmatch.training.settings import TrainingSettings
 
@@ -63,7 +66,7 @@ def import_geniml(
 def _reference_genome(exported: Exported, files: GenomeFiles) -> ReferenceGenome:
     """For the model's own assembly alone. geniml does not record it, so it is inferred or checked."""
     name = genome_name(files.genome) if files.genome else None
-    maps = Bundle.load(SHIPPED_BUNDLE).genomes.maps
+    maps = Bundle.load(SHIPPED_BUNDLE).maps
     if name is None or name in maps:
         name = infer_assembly(exported.universe, maps, name).assembly.name
     reference = read_reference_genome(replace(files, genome=name), set())
@@ -102,12 +105,14 @@ def _without_references(
     no_profiles, no_vectors = nothing[None][:0], np.empty((0, size), dtype=np.float32)
     chromosomes = word_chromosomes(model.regions, assembly)
     cosine = Space(np.zeros(size, dtype=np.float32), np.eye(size, dtype=np.float32))
-    parts = {
-        "genomes": Genomes(reference.maps or {assembly.name: featureless}, model.regions),
-        "catalogue": reference.catalogue,
-        "atlas": Atlas([], {_SLOT: no_vectors}, no_profiles, np.empty((0, len(FIGURES)))),
-        # The heads' kernel needs an anchor, even with no label to predict.
-        "heads": Heads({}, np.empty(0, dtype=np.int64), nothing[None], nothing, chromosomes, {}, []),
-        "search": Search({_SLOT: {"experiment": cosine, "origin": cosine}}, {}),
-    }
-    return Bundle.write(out, parts, {_SLOT: model}, provenance | {"files": 0})
+    search = Search({_SLOT: {"experiment": cosine, "origin": cosine}})
+    encoder = Encoder(
+        Genomes(reference.maps or {assembly.name: featureless}, model.regions),
+        reference.catalogue,
+        search,
+        {_SLOT: model},
+    )
+    atlas = Atlas(References.of([]), {_SLOT: no_vectors}, no_profiles, np.empty((0, len(FIGURES))))
+    # The heads' kernel needs an anchor, even with no label to predict.
+    heads = Heads({}, np.empty(0, dtype=np.int64), nothing[None], nothing, chromosomes, {}, [])
+    return write_bundle(out, encoder, atlas, heads, {}, provenance | {"files": 0})

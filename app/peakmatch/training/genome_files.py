@@ -47,7 +47,7 @@ def read_reference_genome(files: GenomeFiles, sheet_genomes: set[str]) -> Refere
 
 
 def _from_shipped(files: GenomeFiles, genomes: set[str]) -> ReferenceGenome | None:
-    for shipped in [Bundle.load(SHIPPED_BUNDLE)]:
+    for shipped in Bundle.load(SHIPPED_BUNDLE).species.values():
         if genomes <= set(assemblies := shipped.assemblies):
             catalogue = replace(
                 shipped.catalogue,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from peakmatch.models.bundle import Genomes
+from peakmatch.models.encoder import Genomes
 from peakmatch.progress import Progress
 from peakmatch.regions.inference import BIN, GAP, AssemblyMap
 from peakmatch.regions.region_set import RegionSet

@@ -9,7 +9,10 @@ from typing import Any
 from peakmatch.errors import InputError
 from peakmatch.fitting.groups import STANDARD_LABELS, class_columns
 from peakmatch.fitting.heads import fit_heads, word_chromosomes
-from peakmatch.models.bundle import MANIFEST, Bundle, Model
+from peakmatch.labels import shipped_schema
+from peakmatch.models.bundle import Bundle
+from peakmatch.models.encoder import Encoder, Model
+from peakmatch.models.writing import check_output, write_bundle
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
 from peakmatch.sheets.reading import read_sheet
@@ -34,20 +37,16 @@ def train(
     genome_files: GenomeFiles,
     *,
     ignore: Collection[str] = (),
+    beside: Bundle | None = None,
     progress: Progress = silently,
 ) -> Bundle:
     """Train on a sheet's files. The columns in `ignore` are kept out of the bundle."""
     check_output(out)
     corpus, reference = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
     provenance = {"sheet_sha256": hashlib.sha256(load_bytes(sheet)).hexdigest()}
-    return train_bundle(corpus, reference, settings, out, provenance=provenance, progress=progress)
-
-
-def check_output(out: Path) -> None:
-    if out.exists() and not (out / MANIFEST).is_file() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(
-            "bad_output", f"{out} holds something other than a bundle. Name a new or empty folder."
-        )
+    return train_bundle(
+        corpus, reference, settings, out, provenance=provenance, beside=beside, progress=progress
+    )
 
 
 def read_corpus(
@@ -71,8 +70,12 @@ def train_bundle(
     provenance: dict[str, Any] | None = None,
     progress: Progress = silently,
     region_model: Model | None = None,
+    beside: Bundle | None = None,
 ) -> Bundle:
-    """Fit everything on `corpus` alone, and write it to `out`. `region_model` replaces region-set2vec."""
+    """Fit everything on `corpus` alone, and write it to `out`.
+
+    `region_model` replaces region-set2vec. The other species of `beside` join the new one.
+    """
     if len(corpus) < MIN_FILES:
         raise InputError(
             "too_few_files", f"Training needs at least {MIN_FILES} files; there are {len(corpus)}."
@@ -95,20 +98,14 @@ def train_bundle(
         seed=seed,
         progress=progress,
     )
-    parts = {
-        "genomes": genomes,
-        "catalogue": reference.catalogue,
-        "atlas": atlas,
-        "heads": heads,
-        "search": fit_search(atlas, columns),
-    }
+    encoder = Encoder(genomes, reference.catalogue, fit_search(atlas, columns), models)
     training = {
         **(provenance or {}),
         "files": len(corpus),
         "settings": asdict(settings),
         "re-vae": asdict(history),
     }
-    return Bundle.write(out, parts, models, training)
+    return write_bundle(out, encoder, atlas, heads, shipped_schema(), training, beside=beside)
 
 
 def predicted_columns(corpus: Corpus, settings: TrainingSettings) -> list[str]:

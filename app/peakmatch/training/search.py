@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from peakmatch.fitting.calibration import Trials, calibrate
 from peakmatch.fitting.groups import Classes, classes_of
 from peakmatch.models.atlas import Atlas
-from peakmatch.models.bundle import Search
 from peakmatch.models.calibration import Calibration, option_features
+from peakmatch.models.encoder import Search
 from peakmatch.models.heads import best_by_class
 from peakmatch.models.space import Space
 from peakmatch.training.whitening import whitening

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from peakmatch.errors import InputError
-from peakmatch.models.bundle import MANIFEST, Bundle
+from peakmatch.models.bundle import Bundle
+from peakmatch.models.writing import check_output
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
 from peakmatch.training.genome_files import GenomeFiles
@@ -86,13 +87,11 @@ def train_with_sweep(
     genome_files: GenomeFiles,
     *,
     ignore: Collection[str] = (),
+    beside: Bundle | None = None,
     progress: Progress = silently,
 ) -> Bundle:
     """As `pipeline.train`, with the sweep's best settings, and its table under `sweep` in the manifest."""
-    if out.exists() and not (out / MANIFEST).is_file() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(
-            "bad_output", f"{out} holds something other than a bundle. Name a new or empty folder."
-        )
+    check_output(out)
     corpus, reference = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
     predicted_columns(corpus, settings)  # A mistyped label must not cost a sweep.
     features = fit_features(corpus, reference.catalogue.elements, settings.vae, progress=progress)
@@ -101,4 +100,4 @@ def train_with_sweep(
         raise InputError("diverged", "RE-VAE diverged with every setting. Sweep a lower learning_rate.")
     best = replace(settings, vae=replace(settings.vae, **{name: trials[0][name] for name in grid}))
     provenance = {"sheet_sha256": hashlib.sha256(load_bytes(sheet)).hexdigest(), "sweep": trials}
-    return train_bundle(corpus, reference, best, out, provenance=provenance, progress=progress)
+    return train_bundle(corpus, reference, best, out, provenance=provenance, beside=beside, progress=progress)

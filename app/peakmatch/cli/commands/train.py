@@ -16,6 +16,9 @@ app = typer.Typer()
 def train(
     sheet: options.Sheet,
     out: Annotated[Path, typer.Option(help="The folder to write the bundle to.")],
+    beside: Annotated[
+        Path | None, typer.Option("--with", metavar="BUNDLE", help="Keep this bundle's other species.")
+    ] = None,
     preset: Annotated[
         str, typer.Option(help="default, paper, paper-region-set2vec or paper-re-vae.")
     ] = "default",
@@ -43,6 +46,8 @@ def train(
     genes: options.Genes = None,
 ) -> None:
     """Build a bundle (models, label heads and atlas) from labelled peak files."""
+    from peakmatch.models.bundle import Bundle
+
     try:
         from peakmatch.training import pipeline, settings
         from peakmatch.training import sweep as sweeping
@@ -53,8 +58,13 @@ def train(
     files = options.genome_files(genome, chrom_sizes, chain, catalogue, gaps, exclusion, genes)
     grid = sweeping.parse_grid(sweep_over) if sweep_over else sweeping.PAPER_GRID
     build = partial(sweeping.train_with_sweep, grid) if sweep or sweep_over else pipeline.train
-    bundle = build(sheet, out, chosen, files, ignore=ignore or (), progress=options.progress_bars)
-    if trials := bundle.manifest["training"].get("sweep"):
+    others = Bundle.load(beside) if beside else None
+    bundle = build(
+        sheet, out, chosen, files, ignore=ignore or (), beside=others, progress=options.progress_bars
+    )
+    kept = [species.encoder_version for species in others.species.values()] if others else []
+    new = (species for species in bundle.species.values() if species.encoder_version not in kept)
+    for trials in filter(None, (species.training.get("sweep") for species in new)):
         best = ", ".join(f"{name} {value:g}" for name, value in trials[0].items())
         typer.echo(f"The best of {len(trials)} settings for RE-VAE: {best}. The manifest lists them all.")
     typer.echo(f"Bundle {bundle.version} is in {out}. Use it by setting PEAKMATCH_BUNDLE={out.resolve()}")

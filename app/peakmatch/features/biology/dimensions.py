@@ -12,7 +12,7 @@ from peakmatch.errors import InputError
 from peakmatch.fitting.groups import classes_of
 from peakmatch.labels import LabelFilter, passes
 from peakmatch.models.atlas import Atlas
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.re_vae import ReVae
 from peakmatch.regions.assembly import Assembly
 from peakmatch_client.biology import Dimension, Unit, WeightedRegion
@@ -62,7 +62,7 @@ class Contrast:
         ]
 
 
-def top_regions(bundle: Bundle, dimension: Dimension, assembly: Assembly) -> list[WeightedRegion]:
+def top_regions(bundle: SpeciesBundle, dimension: Dimension, assembly: Assembly) -> list[WeightedRegion]:
     """The regions that the decoder raises most as the dimension moves towards the label.
 
     The sign of an axis is arbitrary, so a label at its low end takes the lowest weights.
@@ -79,7 +79,7 @@ def top_regions(bundle: Bundle, dimension: Dimension, assembly: Assembly) -> lis
 
 
 @lru_cache(maxsize=1)
-def genes_by_direction(bundle: Bundle) -> dict[tuple[int, int], frozenset[str]]:
+def genes_by_direction(bundle: SpeciesBundle) -> dict[tuple[int, int], frozenset[str]]:
     """The genes of the top regions at either end, 1 or -1, of every dimension."""
     model = _re_vae(bundle)
     genes = _best_genes(bundle, np.arange(len(model.elements)))
@@ -89,7 +89,7 @@ def genes_by_direction(bundle: Bundle) -> dict[tuple[int, int], frozenset[str]]:
     }
 
 
-def _re_vae(bundle: Bundle) -> ReVae:
+def _re_vae(bundle: SpeciesBundle) -> ReVae:
     return cast(ReVae, bundle.model("re-vae"))
 
 
@@ -100,7 +100,7 @@ def _top_features(model: ReVae, dimension: int, sign: int) -> tuple[NDArray[np.i
     return top, codes[top] * model.decoder.step[dimension]
 
 
-def _best_genes(bundle: Bundle, features: NDArray[np.int64]) -> list[str | None]:
+def _best_genes(bundle: SpeciesBundle, features: NDArray[np.int64]) -> list[str | None]:
     """Each feature's best linked gene or, where the catalogue links none, its nearest."""
     catalogue, elements = bundle.catalogue, _re_vae(bundle).elements[features]
     nearest = catalogue.nearest_coding_genes(next(iter(bundle.assemblies.values())), elements)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from peakmatch.errors import InputError, LimitError
 from peakmatch.labels import LabelFilter, passes
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.space import Space
 from peakmatch_client.biology import HeatMap, Merge, Sample
 
@@ -13,7 +13,11 @@ MAX_SAMPLES = 150
 
 
 def heat_map(
-    bundle: Bundle, queries: list[Sample], vectors: NDArray[np.float32], k: int, filters: list[LabelFilter]
+    bundle: SpeciesBundle,
+    queries: list[Sample],
+    vectors: NDArray[np.float32],
+    k: int,
+    filters: list[LabelFilter],
 ) -> HeatMap:
     """Each query brings its `k` closest references among those that pass the filters."""
     atlas, space = bundle.atlas, Space.pearson(vectors.shape[1])

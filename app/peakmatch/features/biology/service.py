@@ -13,7 +13,7 @@ from peakmatch.features.biology.gene_sets import read_gene_sets, shipped_gene_se
 from peakmatch.features.biology.heatmap import heat_map
 from peakmatch.features.explanations.service import find_subject
 from peakmatch.labels import LabelFilter, label_key
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.service.options import parse_filters
 from peakmatch.service.queries import Queries
@@ -33,7 +33,8 @@ SIGNIFICANT = 0.05
 FEW_UNITS = 10
 
 
-def label_biology(bundle: Bundle, options: BiologyOptions, gene_sets: bytes | None = None) -> LabelBiology:
+def label_biology(whole: Bundle, options: BiologyOptions, gene_sets: bytes | None = None) -> LabelBiology:
+    bundle = whole.on(options.genome)
     key, value = choose_label(options.label, _atlas_labels(bundle))
     if value is None:
         raise InputError("unknown_label", f"Name a value of {key}, as in {key}=VALUE.")
@@ -71,11 +72,15 @@ def label_biology(bundle: Bundle, options: BiologyOptions, gene_sets: bytes | No
 def draw_heat_map(queries: Queries, request: HeatMapRequest) -> HeatMap:
     samples, vectors = zip(*(_query(queries, one) for one in request.queries), strict=True)
     return heat_map(
-        queries.bundle, list(samples), np.array(vectors), request.k, _filters(queries.bundle, request.where)
+        queries.bundle.first,
+        list(samples),
+        np.array(vectors),
+        request.k,
+        _filters(queries.bundle.first, request.where),
     )
 
 
-def _filters(bundle: Bundle, where: list[str]) -> list[LabelFilter]:
+def _filters(bundle: SpeciesBundle, where: list[str]) -> list[LabelFilter]:
     filters = parse_filters(where)
     for wanted in filters:  # a misspelt `KEY!=VALUE` would leave nothing out, and nobody would notice
         choose_label(f"{wanted.key}={wanted.value}", _atlas_labels(bundle))
@@ -88,7 +93,7 @@ def _query(queries: Queries, given: str | Embedded) -> tuple[Sample, NDArray[np.
         return Sample(name=found.name, id=found.id, query=True, labels={}), found.fingerprint.vectors[
             "re-vae"
         ]
-    version, dimensions = queries.bundle.version, queries.bundle.atlas.vectors["re-vae"].shape[1]
+    version, dimensions = queries.bundle.version, queries.bundle.first.atlas.vectors["re-vae"].shape[1]
     if (given.bundle, given.model, len(given.vector)) != (version, "re-vae", dimensions):
         message = (
             f"The vector of {given.file!r} is not from bundle {version} with model=re-vae. Embed it again."
@@ -97,7 +102,7 @@ def _query(queries: Queries, given: str | Embedded) -> tuple[Sample, NDArray[np.
     return Sample(name=given.file, id=None, query=True, labels={}), np.array(given.vector, dtype=np.float32)
 
 
-def _atlas_labels(bundle: Bundle) -> dict[str, list[str]]:
+def _atlas_labels(bundle: SpeciesBundle) -> dict[str, list[str]]:
     values = defaultdict(set)
     for reference in bundle.atlas.references:
         for key, value in reference.labels.items():
@@ -105,7 +110,7 @@ def _atlas_labels(bundle: Bundle) -> dict[str, list[str]]:
     return {key: sorted(found) for key, found in values.items()}
 
 
-def _assembly(bundle: Bundle, genome: str | None) -> Assembly:
+def _assembly(bundle: SpeciesBundle, genome: str | None) -> Assembly:
     name = genome_name(genome) if genome else next(iter(bundle.assemblies))
     if name not in bundle.assemblies:
         raise InputError(
@@ -134,7 +139,7 @@ def _doubts(contrast: Contrast, chosen: Dimension, unit: Unit) -> list[str]:
 
 
 def _enrichment(
-    bundle: Bundle, genes: list[str], data: bytes | None
+    bundle: SpeciesBundle, genes: list[str], data: bytes | None
 ) -> tuple[frozenset[str], list[Enrichment]]:
     """Sets without a background of their own are tested against all the catalogue's genes."""
     found = shipped_gene_sets() if data is None else read_gene_sets(data)

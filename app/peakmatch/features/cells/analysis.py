@@ -50,10 +50,10 @@ class Findings:
 
 def analyse(matrix: CellMatrix, bundle: Bundle, plan: Plan, progress: Progress = silently) -> Findings:
     """A cell with no usable peak gets a vector of zeros, and neither a place on the map nor a cluster."""
-    check_filters(bundle, plan.filters)
     clusters = _few(matrix.annotation(plan.clusters)) if plan.clusters else None
     warnings = list(matrix.warnings)
     placed = _place(matrix, bundle, plan, warnings)
+    check_filters(bundle.on(placed.regions.assembly.name if placed else None), plan.filters)
     vectors, peak_vectors = _vectors(matrix, placed, bundle, plan, progress)
     usable = _usable(vectors, warnings)
     graph = Graph.of(vectors[usable]) if clusters is None or plan.umap else None
@@ -110,7 +110,7 @@ def _vectors(
     matrix: CellMatrix, placed: PlacedCells | None, bundle: Bundle, plan: Plan, progress: Progress
 ) -> tuple[NDArray[np.float32], NDArray[np.float32] | None]:
     if placed and plan.method == "embed":
-        return placed.embed(bundle.model(DEFAULT_MODEL), progress), None
+        return placed.embed(bundle.on(placed.regions.assembly.name).model(DEFAULT_MODEL), progress), None
     from peakmatch.features.cells.training import train_on_cells
 
     return train_on_cells(matrix, seed=plan.seed, progress=progress)
@@ -140,7 +140,9 @@ def _rank(
     warnings: list[str],
 ) -> tuple[NDArray[np.bool_], list[CellCluster]]:
     overall, pools, summaries = matrix.per_peak(np.ones(len(clusters))), [], []
-    ranker = placed and Ranker(bundle, placed, overall > 0, plan.k, plan.filters)
+    ranker = placed and Ranker(
+        bundle.on(placed.regions.assembly.name), placed, overall > 0, plan.k, plan.filters
+    )
     for code, name in enumerate(clusters.categories):
         members = clusters.codes == code
         pools.append(pool := pooled_peaks(matrix, members, overall))

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.features.cells.matrix import CellMatrix
-from peakmatch.models.bundle import Bundle, Model
+from peakmatch.models.bundle import Bundle
+from peakmatch.models.encoder import Model
 from peakmatch.progress import Progress, in_parallel
 from peakmatch.regions.inference import infer_assembly
 from peakmatch.regions.region_set import RegionSet
@@ -30,7 +31,7 @@ class PlacedCells:
         peaks = matrix.peaks
         best = np.argsort(-matrix.per_peak(np.ones(len(matrix.obs))), kind="stable")[:_TELLING_PEAKS]
         telling = replace(peaks, chrom=peaks.chrom[best], start=peaks.start[best], end=peaks.end[best])
-        assembly = infer_assembly(telling, bundle.genomes.maps, genome).assembly
+        assembly = infer_assembly(telling, bundle.maps, genome).assembly
         number = assembly.find(peaks.names)[peaks.chrom]
         start = peaks.start + assembly.offsets[number]
         end = np.minimum(peaks.end, assembly.sizes[number]) + assembly.offsets[number]

@@ -11,7 +11,7 @@ from peakmatch.errors import InputError
 from peakmatch.features.cells.matrix import CellMatrix
 from peakmatch.features.cells.placed import PlacedCells
 from peakmatch.labels import LabelFilter, label_key, passes
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch_client.options import DEFAULT_MODEL
 from peakmatch_client.results import Neighbor
 
@@ -19,7 +19,7 @@ MAX_POOLED_PEAKS = 100_000
 _SPACE = "origin"
 
 
-def check_filters(bundle: Bundle, filters: list[LabelFilter]) -> None:
+def check_filters(bundle: SpeciesBundle, filters: list[LabelFilter]) -> None:
     labels = [reference.labels for reference in bundle.atlas.references]
     keys = {key for one in labels for key in one}
     misspelt = {one.key for one in filters} - set(map(label_key, keys))
@@ -47,7 +47,7 @@ def pooled_peaks(
 class Ranker:
     def __init__(
         self,
-        bundle: Bundle,
+        bundle: SpeciesBundle,
         placed: PlacedCells,
         is_open: NDArray[np.bool_],
         k: int,

@@ -11,7 +11,7 @@ from peakmatch.features.checks.sketches import correlations_with, sketch
 from peakmatch.features.checks.verdicts import check_file
 from peakmatch.features.checks.vocabulary import Vocabulary, meaning
 from peakmatch.labels import label_key
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.universe import count
 from peakmatch_client.checks import FileEvidence
 
@@ -19,7 +19,7 @@ SAME_FILE = 0.9
 
 
 class Auditor:
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: SpeciesBundle) -> None:
         self._bundle, self._vocabulary = bundle, Vocabulary(bundle.heads)
         self._leaving_out = LeavingOut(bundle)
         self._sketches = sketch(bundle.atlas.profiles)

@@ -41,7 +41,7 @@ def _run(service: Service, job: Job) -> Outcome:
 def _audited(service: Service, caller: Caller, name: str) -> str | None:
     """The collection's id, or None for the atlas."""
     if is_reference(name):
-        pairs.require_few_enough(len(service.bundle().atlas.references))
+        pairs.require_few_enough(len(service.bundle().first.atlas.references))
         return None
     with service.database.read() as session:
         found = collections.find(session, caller, name).id
@@ -58,14 +58,14 @@ def _audit(service: Service, bundle: Bundle, collection_id: str | None) -> Check
 
 
 def _references(bundle: Bundle) -> Iterator[tuple[str, FileEvidence]]:
-    auditor = Auditor(bundle)
-    for one in bundle.atlas.references:
-        yield one.id, auditor.check(reference_fingerprint(bundle, one.id), one.name, one.labels)
+    auditor = Auditor(bundle.first)
+    for one in bundle.first.atlas.references:
+        yield one.id, auditor.check(reference_fingerprint(bundle.first, one.id), one.name, one.labels)
 
 
 def _stored(service: Service, bundle: Bundle, collection_id: str) -> Iterator[tuple[str, FileEvidence]]:
     """By name. Only a few fingerprints are in memory at a time."""
-    auditor = Auditor(bundle)
+    auditor = Auditor(bundle.first)
     listing = region_sets.described(bundle.version).where(StoredSet.collection_id == collection_id)
     with service.database.read() as session:
         rows = session.execute(listing.order_by(StoredSet.pk).limit(pairs.MAX_FILES + 1))

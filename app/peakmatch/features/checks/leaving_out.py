@@ -12,17 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.fitting.groups import Classes, classes_of
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.heads import Head
 
 
 class LeavingOut:
     """The first use compares all anchors with each other, which takes seconds. Later ones are quick."""
 
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: SpeciesBundle) -> None:
         self._bundle = bundle
 
-    def without(self, references: NDArray[np.int64]) -> Bundle:
+    def without(self, references: NDArray[np.int64]) -> SpeciesBundle:
         """The bundle, with heads that have learned nothing from these rows of the atlas."""
         if not len(references):
             return self._bundle

@@ -10,7 +10,7 @@ from peakmatch.analysis.fingerprint import fingerprint
 from peakmatch.errors import InputError
 from peakmatch.features.checks import pairs, verdicts
 from peakmatch.features.checks.vocabulary import Vocabulary
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.service.options import parse_labels
 from peakmatch.service.queries import UNNAMED
 from peakmatch_client.checks import CheckOptions, CheckResult, FileEvidence
@@ -25,7 +25,8 @@ def check_file(bundle: Bundle, data: bytes, options: CheckOptions) -> FileEviden
         found = fingerprint(bundle, data, genome=options.genome, strict=options.strict)
     except InputError as error:
         return verdicts.unread(name, error.code, error.message)
-    return verdicts.check_file(bundle, _vocabulary(bundle), found, name, labels)
+    species = bundle.of(found)
+    return verdicts.check_file(species, _vocabulary(species), found, name, labels)
 
 
 def compare_files(data: bytes) -> CheckResult:
@@ -54,6 +55,6 @@ def _evidence(line: bytes, number: int) -> FileEvidence:
         raise InputError("bad_evidence", message) from None
 
 
-@lru_cache(maxsize=1)
-def _vocabulary(bundle: Bundle) -> Vocabulary:
+@lru_cache(maxsize=4)
+def _vocabulary(bundle: SpeciesBundle) -> Vocabulary:
     return Vocabulary(bundle.heads)

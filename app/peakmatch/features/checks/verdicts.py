@@ -8,7 +8,7 @@ from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.analysis.predictions import RANKING_LENGTH, predict
 from peakmatch.features.checks.sketches import sketch
 from peakmatch.features.checks.vocabulary import Vocabulary
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch_client.checks import Cause, FileEvidence, LabelCheck, Verdict
 from peakmatch_client.records import Failure
 from peakmatch_client.results import Prediction
@@ -31,7 +31,11 @@ _REASONS: dict[Cause, str] = {
 
 
 def check_file(
-    bundle: Bundle, vocabulary: Vocabulary, fingerprint: Fingerprint, name: str, labels: Mapping[str, str]
+    bundle: SpeciesBundle,
+    vocabulary: Vocabulary,
+    fingerprint: Fingerprint,
+    name: str,
+    labels: Mapping[str, str],
 ) -> FileEvidence:
     predictions = predict(bundle, fingerprint, ranking_length=None)
     checks = {
@@ -65,7 +69,12 @@ def summary(checks: list[LabelCheck]) -> dict[str, Any]:
 
 
 def _check_label(
-    bundle: Bundle, vocabulary: Vocabulary, key: str, stated: str, prediction: Prediction, doubts: list[str]
+    bundle: SpeciesBundle,
+    vocabulary: Vocabulary,
+    key: str,
+    stated: str,
+    prediction: Prediction,
+    doubts: list[str],
 ) -> LabelCheck:
     head, label = bundle.heads.by_label[key], vocabulary.read(key, stated)
     experiments = int(head.groups[head.classes.index(label)]) if label else 0

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.features.explanations.attribution import Attribution
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch_client.explanations import DrivingGene, DrivingRegion, Outcome, Removal
 
 REMOVED_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2)
@@ -16,7 +16,7 @@ RANDOM_DRAWS = 3
 MAX_GENES = 25
 
 
-def findings(bundle: Bundle, attribution: Attribution, genome: str, top: int) -> dict[str, Any]:
+def findings(bundle: SpeciesBundle, attribution: Attribution, genome: str, top: int) -> dict[str, Any]:
     """The fields of an `Explanation` that an attribution gives. It lists only regions that help."""
     order = np.argsort(-attribution.effects, kind="stable")
     helping = order[attribution.effects[order] > 0]
@@ -41,7 +41,7 @@ def findings(bundle: Bundle, attribution: Attribution, genome: str, top: int) ->
 
 
 def _regions(
-    bundle: Bundle, attribution: Attribution, genome: str, rows: NDArray[np.int64]
+    bundle: SpeciesBundle, attribution: Attribution, genome: str, rows: NDArray[np.int64]
 ) -> list[DrivingRegion]:
     assembly = bundle.assemblies[genome]
     start, end = (edge[attribution.regions[rows]] for edge in attribution.universe.intervals(genome))

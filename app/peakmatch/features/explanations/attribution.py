@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.analysis.predictions import predict_with_heads
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.heads import Heads
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.models.pooling import pool
@@ -27,7 +27,7 @@ class Attribution:
 
 
 def of_prediction(
-    bundle: Bundle, heads: Heads, kernel: ProfileKernel, fingerprint: Fingerprint, key: str, value: str
+    bundle: SpeciesBundle, heads: Heads, kernel: ProfileKernel, fingerprint: Fingerprint, key: str, value: str
 ) -> Attribution:
     weights, covered = heads.view_weights(key, value), unpack(fingerprint.profile)
     regions = np.flatnonzero(covered)
@@ -44,7 +44,9 @@ def of_prediction(
     return Attribution(bundle.universe, regions, effects, rescore)
 
 
-def of_neighbor(bundle: Bundle, peaks: RegionSet, other: Fingerprint, model: str, by: str) -> Attribution:
+def of_neighbor(
+    bundle: SpeciesBundle, peaks: RegionSet, other: Fingerprint, model: str, by: str
+) -> Attribution:
     space, pooled = bundle.space(model, by), pool(bundle.model(model), peaks)
     point = space.project(other.vectors[model])
 

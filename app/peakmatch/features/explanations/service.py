@@ -9,6 +9,7 @@ from peakmatch.analysis.predictions import predict_with_heads
 from peakmatch.errors import InputError, NotFoundError
 from peakmatch.features.explanations import attribution
 from peakmatch.features.explanations.answers import findings
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.heads import Heads
 from peakmatch.models.kernel import ProfileKernel
 from peakmatch.regions.peaks import Peaks
@@ -47,14 +48,14 @@ def explain_set(queries: Queries, set_id: str, question: Question) -> Explanatio
 
 def find_subject(queries: Queries, text: str) -> Subject:
     """A reference by its id or name, or a stored set that the caller may read by its id."""
-    references = queries.bundle.atlas.references
+    references = queries.bundle.first.atlas.references
     found = [one for one in references if one.id == text]
     found = found or [one for one in references if one.name.casefold() == text.casefold()]
     if len(found) > 1:
         ids = ", ".join(one.id for one in found[:10])
         raise InputError("bad_option", f"Several references are called {text!r}. Give an id: {ids}.")
     if found:
-        return Subject(found[0].name, reference_fingerprint(queries.bundle, found[0].id), found[0].id)
+        return Subject(found[0].name, reference_fingerprint(queries.bundle.first, found[0].id), found[0].id)
     if queries.library is None:
         raise NotFoundError("region_set_not_found", f"There is no region set {text!r} that you may read.")
     from peakmatch.service.region_sets import subject
@@ -75,6 +76,10 @@ class _Inquiry:
     subject: Subject
     question: Question
 
+    @property
+    def species(self) -> SpeciesBundle:
+        return self.queries.bundle.of(self.subject.fingerprint)
+
     def prediction(self) -> Explanation:
         (heads, kernel), found = self._heads(), self.subject.fingerprint
         classes = {key: head.classes for key, head in heads.by_label.items()}
@@ -82,13 +87,18 @@ class _Inquiry:
             raise InputError("unknown_label", "This bundle predicts no label. Explain a neighbor instead.")
         key, value = choose_label(self.question.label or next(iter(classes)), classes)
         value = value or predict_with_heads(heads, kernel, found)[key].label
-        effects = attribution.of_prediction(self.queries.bundle, heads, kernel, found, key, value)
+        effects = attribution.of_prediction(self.species, heads, kernel, found, key, value)
         return self._answer(HEAD_INPUTS, Explained(key=key, value=value), effects)
 
     def neighbor(self, named: str, peaks: Peaks) -> Explanation:
-        bundle, model, by = self.queries.bundle, self.question.model, self.question.by
+        bundle, model, by = self.species, self.question.model, self.question.by
         search = NeighborOptions.of(model=model, by=by)
         other = find_subject(self.queries, self._ranked(int(named), search) if _is_rank(named) else named)
+        if (theirs := self.queries.bundle.of(other.fingerprint)) is not bundle:
+            message = (
+                f"{other.name} is {theirs.name}, and its vector does not compare with {bundle.name} ones."
+            )
+            raise InputError("species_mismatch", message)
         regions = place(peaks, bundle.genomes.maps, genome=self.subject.fingerprint.input.genome).regions
         effects = attribution.of_neighbor(bundle, regions, other.fingerprint, search.model, search.by)
         return self._answer(search.model, Explained(id=other.id, name=other.name, by=search.by), effects)
@@ -102,14 +112,14 @@ class _Inquiry:
     def _heads(self) -> tuple[Heads, ProfileKernel]:
         collection = self.question.labels_from
         if collection is None or is_reference(collection):
-            return self.queries.bundle.heads, self.queries.bundle.kernel
+            return self.species.heads, self.species.kernel
         if self.queries.library is None:
             raise no_collection(collection)
         own = self.queries.library.heads(collection)
         return own.heads, own.heads.kernel(own.profiles)
 
     def _answer(self, model: str, explained: Explained, effects: attribution.Attribution) -> Explanation:
-        bundle, read = self.queries.bundle, self.subject.fingerprint.input
+        bundle, read = self.species, self.subject.fingerprint.input
         found: dict[str, Any] = findings(bundle, effects, read.genome, self.question.top)
         return Explanation(
             file=self.subject.name,

@@ -3,12 +3,13 @@
 from functools import lru_cache
 
 from peakmatch.features.maps.analysis import Layout
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.service.queries import Subject
 from peakmatch_client.maps import AtlasMap, MapOptions, MapPoint, Position
 
 
-def atlas_map(bundle: Bundle, options: MapOptions, subject: Subject | None = None) -> AtlasMap:
+def atlas_map(whole: Bundle, options: MapOptions, subject: Subject | None = None) -> AtlasMap:
+    bundle = whole.of(subject.fingerprint) if subject else whole.first
     model, by = options.model, options.by
     layout = _layout(bundle, model, by)
     references = [
@@ -24,5 +25,5 @@ def atlas_map(bundle: Bundle, options: MapOptions, subject: Subject | None = Non
 
 
 @lru_cache(maxsize=4)  # both spaces of both models
-def _layout(bundle: Bundle, model: str, by: str) -> Layout:
+def _layout(bundle: SpeciesBundle, model: str, by: str) -> Layout:
     return Layout.of(bundle.atlas_points(model, by))

@@ -3,7 +3,7 @@
 import re
 
 from peakmatch.errors import InputError
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.universe import unpack
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.regions.placement import clean, place
@@ -35,15 +35,15 @@ def stored_track(service: Service, caller: Caller, set_id: str, options: TrackOp
     if track.shows == "peaks":
         regions, _ = clean(read_peaks(region_sets.download(service, caller, set_id)[1]), assembly)
     else:
-        start, end = bundle.universe.intervals(track.genome)
-        covered = unpack(subject.fingerprint.profile, len(bundle.universe))
+        start, end = bundle.on(track.genome).universe.intervals(track.genome)
+        covered = unpack(subject.fingerprint.profile, len(start))
         regions = RegionSet.sorting(assembly, start[covered], end[covered]).merged()
     return _bed(track.name, track.note, regions)
 
 
 def file_track(bundle: Bundle, data: bytes, options: ReadOptions) -> bytes:
     peaks = read_peaks(data, strict=options.strict)
-    placement = place(peaks, bundle.genomes.maps, genome=options.genome, strict=options.strict)
+    placement = place(peaks, bundle.maps, genome=options.genome, strict=options.strict)
     return _bed(options.name or UNNAMED, PEAKS_NOTE, placement.regions)
 
 
@@ -53,7 +53,7 @@ def chromosome_sizes(bundle: Bundle, genome: str) -> str:
 
 def promoters(bundle: Bundle, genome: str) -> str:
     """The catalogue's promoters as BED, each named for its best gene."""
-    assembly, catalogue = _assembly(bundle, genome), bundle.catalogue
+    assembly, catalogue = _assembly(bundle, genome), bundle.on(genome).catalogue
     start, end = catalogue.elements.intervals(assembly.name)
     named = [row for row in catalogue.is_promoter.nonzero()[0].tolist() if catalogue.genes[row]]
     rows = sorted(zip(assembly.rows(start[named], end[named]), named, strict=True))
@@ -62,7 +62,7 @@ def promoters(bundle: Bundle, genome: str) -> str:
 
 def _describe(bundle: Bundle, set_id: str, subject: Subject, options: TrackOptions) -> Track:
     read = subject.fingerprint.input
-    genome = _assembly(bundle, options.genome or read.genome).name
+    genome = _assembly(bundle.of(read), options.genome or read.genome).name
     note = PEAKS_NOTE
     if read.layout == "reference":
         note = f"{MODEL_NOTE}the atlas keeps no peak files."
@@ -79,7 +79,7 @@ def _describe(bundle: Bundle, set_id: str, subject: Subject, options: TrackOptio
     )
 
 
-def _assembly(bundle: Bundle, genome: str) -> Assembly:
+def _assembly(bundle: Bundle | SpeciesBundle, genome: str) -> Assembly:
     if (assembly := bundle.assemblies.get(genome_name(genome))) is None:
         served = " and ".join(bundle.assemblies)
         raise InputError("genome_unsupported", f"There are no tracks for {genome!r}, only for {served}.")

@@ -1,0 +1,69 @@
+"""Uncompressed copies of bundle parts, which processes memory-map and so share.
+
+An entry is named for its content and appears whole or not at all, so processes need no lock.
+"""
+
+import mmap
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from peakmatch.models import storage
+
+T = TypeVar("T")
+
+UNUSED_SECONDS = 30 * 24 * 3600
+
+
+def folder() -> Path:
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "peakmatch")
+    return Path(os.path.expanduser(os.environ.get("PEAKMATCH_CACHE") or usual), "parts")  # noqa: PTH111
+
+
+def load(kind: type[T], key: str, make: Callable[[], Iterable[bytes]]) -> T:
+    """The value cached under `key`. `make` gives its serialized bytes, if it is not there.
+
+    Where the cache cannot be written, the value is held in memory.
+    """
+    path = folder() / f"{key}.safetensors"
+    with suppress(OSError, ValueError):
+        return _mapped(kind, path)
+    try:
+        _write(path, make)
+        return _mapped(kind, path)
+    except OSError:
+        return in_memory(kind, make())
+
+
+def in_memory(kind: type[T], chunks: Iterable[bytes]) -> T:
+    data = bytearray()
+    for chunk in chunks:
+        data += chunk
+    return storage.view(kind, data)
+
+
+def _mapped(kind: type[T], path: Path) -> T:
+    with path.open("rb") as file:
+        # Copy on write: numba would compile each kernel a second time for read-only arrays.
+        return storage.view(kind, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+
+
+def _write(path: Path, make: Callable[[], Iterable[bytes]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for entry in path.parent.iterdir():
+        with suppress(OSError):
+            if max((stat := entry.stat()).st_atime, stat.st_mtime) < time.time() - UNUSED_SECONDS:
+                entry.unlink()
+    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.writelines(make())
+            file.flush()
+            os.fsync(descriptor)
+        Path(partial).replace(path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
