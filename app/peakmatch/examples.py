@@ -22,7 +22,9 @@ def example_peaks(
 ) -> bytes:
     """narrowPeak text with made-up peaks in regions that the references of one experiment cover."""
     bundle = bundle.on(genome)
-    filters = [LabelFilter.parse(f"target={target}"), LabelFilter.parse(f"biosample={biosample}")]
+    filters = [
+        LabelFilter.parse(text, bundle.schema) for text in (f"target={target}", f"biosample={biosample}")
+    ]
     rows = [row for row, reference in enumerate(bundle.atlas.references) if passes(reference.labels, filters)]
     genome = genome_name(genome)
     if not rows or genome not in bundle.assemblies:

@@ -6,6 +6,7 @@ import numpy as np
 from sqlalchemy import func, insert, select
 
 from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
+from peakmatch.labels.text_search import search_text
 from peakmatch.service import collections
 from peakmatch.service.access import LOCAL
 from peakmatch.store import labelling
@@ -43,7 +44,7 @@ def fill(service, name, points, labels):
         inside = {"collection_id": collection.id}
         for pk, point, own in zip(itertools.count(first), points, labels):
             job, key = new_id(), {"set_pk": pk}
-            about = {"name": str(pk), "labels": own, "search_text": labelling.search_text(str(pk), own)}
+            about = {"name": str(pk), "labels": own, "search_text": search_text(str(pk), own)}
             rows[StoredSet].append(
                 {"pk": pk, "sha256": "0" * 64, "size": 1, "strict": False} | about | inside
             )

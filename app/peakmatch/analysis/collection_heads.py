@@ -12,7 +12,7 @@ from peakmatch.analysis.predictions import predict_with_heads
 from peakmatch.errors import InputError
 from peakmatch.fitting.groups import class_columns
 from peakmatch.fitting.heads import fit_heads
-from peakmatch.labels import label_key
+from peakmatch.labels import extend_schema
 from peakmatch.models import storage
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.heads import Heads
@@ -34,7 +34,7 @@ class CollectionHeads:
     def fit(
         cls, bundle: SpeciesBundle, fingerprints: Sequence[Fingerprint], labels: Sequence[Mapping[str, str]]
     ) -> Self:
-        unified = _unified(labels)
+        _, unified = extend_schema(bundle.schema, labels, as_typed=True)
         columns = class_columns(unified)
         if not columns:
             raise InputError(
@@ -61,12 +61,3 @@ class CollectionHeads:
 
     def predict(self, bundle: SpeciesBundle, fingerprint: Fingerprint) -> dict[str, Prediction]:
         return predict_with_heads(self.heads, self._kernel, fingerprint)
-
-
-def _unified(labels: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
-    """Sets are labelled one at a time, so one class may be spelled several ways. The first spelling stays."""
-    spelling: dict[tuple[str, str], str] = {}
-    return [
-        {key: spelling.setdefault((key, label_key(value)), value) for key, value in one.items() if value}
-        for one in labels
-    ]

@@ -1,23 +1,34 @@
 """From what a user typed to one of the labels that exist."""
 
 import difflib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from peakmatch.errors import InputError
-from peakmatch.labels import label_key
+from peakmatch.labels import Schema, column_key, hierarchy_of, shipped_schema, value_key
 
 _MOST_LISTED = 12
 
 
-def choose_label(text: str, known: Mapping[str, Collection[str]]) -> tuple[str, str | None]:
+def choose_label(
+    text: str, known: Mapping[str, Collection[str]], schema: Schema | None = None
+) -> tuple[str, str | None]:
     """The key and value meant by `KEY=VALUE`, `KEY` (no value) or a `VALUE` that one key alone has."""
-    key, equals, value = text.partition("=")
+    terms = shipped_schema() if schema is None else schema
+
+    def value_of(key: str, typed: str) -> str | None:
+        return _match(typed, known[key], hierarchy_of(terms, key).meaning)
+
+    typed_key, equals, typed = text.partition("=")
+    key = _match(typed_key, known, column_key)
     if equals:
-        key = _spelling(key, known, "label")
-        return key, _spelling(value, known[key], key)
-    if found := _matches(text, known):
-        return found[0], None
-    owners = [(key, found[0]) for key, values in known.items() if (found := _matches(text, values))]
+        if key is None:
+            raise _unknown(typed_key, known, "label")
+        if (value := value_of(key, typed)) is None:
+            raise _unknown(typed, known[key], key)
+        return key, value
+    if key is not None:
+        return key, None
+    owners = [(key, value) for key in known if (value := value_of(key, text))]
     if len(owners) > 1:
         choices = " or ".join(f"{key}={value}" for key, value in owners)
         raise InputError("unknown_label", f"{text!r} is a value of several labels. Write {choices}.")
@@ -26,21 +37,15 @@ def choose_label(text: str, known: Mapping[str, Collection[str]]) -> tuple[str, 
     return owners[0]
 
 
-def _matches(text: str, names: Collection[str]) -> list[str]:
+def _match(text: str, names: Collection[str], key: Callable[[str], str]) -> str | None:
     text = text.strip()
-    return [text] if text in names else [name for name in names if label_key(name) == label_key(text)]
-
-
-def _spelling(text: str, names: Collection[str], what: str) -> str:
-    if found := _matches(text, names):
-        return found[0]
-    raise _unknown(text, names, what)
+    return text if text in names else next((name for name in names if key(name) == key(text)), None)
 
 
 def _unknown(text: str, names: Collection[str], what: str) -> InputError:
-    spelt = {label_key(name): name for name in names}
-    if close := difflib.get_close_matches(label_key(text), spelt, n=3):
-        hint = f"Did you mean {' or '.join(repr(spelt[one]) for one in close)}?"
+    spelt = {value_key(name): name for name in names}
+    if close := difflib.get_close_matches(value_key(text), spelt, n=3):
+        hint = f"Did you mean {' or '.join(repr(spelt[key]) for key in close)}?"
     else:
         hint = (
             f"Known: {', '.join(list(names)[:_MOST_LISTED])}{', ...' if len(names) > _MOST_LISTED else '.'}"

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.errors import InputError
-from peakmatch.labels import label_key
+from peakmatch.labels import value_key
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.calibration import MIN_PROBABILITY, option_features
 from peakmatch.models.heads import Head, Heads, best_by_class
@@ -75,7 +75,7 @@ def predict_with_heads(
 def _references_of(bundle: SpeciesBundle, target: str) -> NDArray[np.bool_]:
     targets = bundle.atlas.column("target")
     spellings = [
-        name for name in np.unique(targets).tolist() if name and label_key(name) == label_key(target)
+        name for name in np.unique(targets).tolist() if name and value_key(name) == value_key(target)
     ]
     if not spellings:
         raise InputError("unknown_target", f"The atlas has no reference with the target {target!r}.")

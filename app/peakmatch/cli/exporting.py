@@ -10,7 +10,7 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from tqdm import tqdm
 
-from peakmatch.labels import label_key
+from peakmatch.labels import column_key
 from peakmatch_client import RegionSet
 
 if TYPE_CHECKING:
@@ -46,17 +46,19 @@ def _free_name(one: RegionSet, taken: set[str]) -> str:
 
 def _row(one: RegionSet, name: str) -> dict[str, str]:
     reserved = ("file", "genome")
-    labels = {f"label {key}" if label_key(key) in reserved else key: text for key, text in one.labels.items()}
+    labels = {
+        f"label {key}" if column_key(key) in reserved else key: text for key, text in one.labels.items()
+    }
     return {"file": name, "genome": one.input.genome if one.input else "", **labels}
 
 
 def _write_sheet(rows: list[dict[str, str]], path: Path) -> None:
     """Keys that differ only in spelling share a column, as they are one key to a filter."""
     keys = ["file", "genome", *(key for row in rows for key in row)]
-    header = {label_key(key): key for key in keys}
+    header = {column_key(key): key for key in keys}
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
-    for row in [header, *({label_key(key): text for key, text in row.items()} for row in rows)]:
+    for row in [header, *({column_key(key): text for key, text in row.items()} for row in rows)]:
         cells = [WriteOnlyCell(sheet, row.get(key, "")) for key in header]
         for cell in cells:
             cell.data_type = "s"

@@ -11,7 +11,7 @@ from peakmatch.evaluation.alterations import ALTERATIONS, scattered, thinned, wi
 from peakmatch.evaluation.fold import SHIPPED, WHOLE, Fold, Record
 from peakmatch.evaluation.plan import balanced_batches
 from peakmatch.fitting.heads import fit_heads
-from peakmatch.labels import LabelFilter, label_key
+from peakmatch.labels import LabelFilter, column_key
 from peakmatch.progress import silently
 from peakmatch.regions.inference import infer_assembly
 from peakmatch.regions.region_set import RegionSet
@@ -58,10 +58,10 @@ def robustness(fold: Fold) -> None:
 def retrieval(fold: Fold) -> None:
     """Search as users run it, with the filters that they would give."""
     for task in fold.tasks:
-        in_task = [LabelFilter(label_key(task.label), label_key(name)) for name in task.classes]
+        in_task = [LabelFilter(column_key(task.label), name) for name in task.classes]
         for row in fold.scored(task):
             labels, fingerprint = fold.corpus.samples[row].labels, fold.fingerprint(row)
-            apart = [LabelFilter("experiment", label_key(labels.get("experiment", "")), negated=True)]
+            apart = [LabelFilter("experiment", labels.get("experiment", ""), negated=True)]
             for model in fold.bundle.models:
                 for by in ("experiment", "origin"):
                     for among, filters in (("task", in_task + apart), ("atlas", apart)):

@@ -1,6 +1,7 @@
 """Labels: when two values are the same, terms from broad to narrow, and filters."""
 
-from peakmatch.labels.filters import LabelFilter, label_key, passes
+from peakmatch.labels.extending import extend_schema
+from peakmatch.labels.filters import LabelFilter, passes
 from peakmatch.labels.hierarchy import Hierarchy, Term
 from peakmatch.labels.keys import column_key, value_key
 from peakmatch.labels.schema import CANCER_LINE, COLUMNS, Schema, hierarchy_of, shipped_schema
@@ -13,8 +14,8 @@ __all__ = [
     "Schema",
     "Term",
     "column_key",
+    "extend_schema",
     "hierarchy_of",
-    "label_key",
     "passes",
     "shipped_schema",
     "value_key",

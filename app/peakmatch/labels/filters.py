@@ -1,19 +1,15 @@
-"""When two spellings are one label, and filters on labels."""
+"""Filters on labels. A filter for a term also finds its synonyms, its id and every narrower term."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from peakmatch.errors import InputError
-
-
-def label_key(text: str) -> str:
-    """The form under which `K562`, `K-562` and `k562 ` are equal.
-
-    A `+`, and a `-` that ends a word, tell cell populations apart (`CD4+`, `CD4-`), so they stay.
-    """
-    return re.sub(r"[\s_.]+|(?<=\w)-(?=\w)", "", text.casefold().replace(" - ", ""))
+from peakmatch.labels.hierarchy import Hierarchy
+from peakmatch.labels.keys import LENIENT, column_key, index_keys, term_key, value_key
+from peakmatch.labels.schema import Schema, hierarchy_of, shipped_schema
 
 
 @dataclass(frozen=True)
@@ -21,20 +17,43 @@ class LabelFilter:
     """`tissue=blood` keeps the sets with that label; `biosample!=K562` leaves them out."""
 
     key: str
+    """A `column_key`."""
     value: str
     negated: bool = False
+    term_keys: frozenset[str] = frozenset()
+    """The index keys that a vocabulary adds to the value's own."""
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, schema: Schema | None = None) -> Self:
+        """Without a bundle's schema, values are read in the shipped one."""
         match = re.fullmatch(r"([^=]*?)(!?)=(.*)", text, re.DOTALL)
-        if match is None or not label_key(match[1]) or not label_key(match[3]):
+        if match is None or not column_key(match[1]) or not value_key(match[3]):
             raise InputError("bad_filter", f"The filter {text!r} is not KEY=VALUE or KEY!=VALUE.")
-        return cls(label_key(match[1]), label_key(match[3]), negated=bool(match[2]))
+        hierarchy = hierarchy_of(shipped_schema() if schema is None else schema, match[1])
+        return cls(column_key(match[1]), match[3].strip(), bool(match[2]), term_keys(hierarchy, match[3]))
+
+    @cached_property
+    def index_keys(self) -> frozenset[str]:
+        return self.term_keys | {value_key(self.value)}
+
+    def finds(self, labels: Mapping[str, str]) -> bool:
+        """Whether the labels hold the value, be the filter negated or not."""
+        values = (value for key, value in labels.items() if column_key(key) == self.key)
+        return any(not self.index_keys.isdisjoint(index_keys(value)) for value in values)
 
 
-def passes(labels: Mapping[str, str], filters: list[LabelFilter]) -> bool:
+def passes(labels: Mapping[str, str], filters: Sequence[LabelFilter]) -> bool:
     """Several `=` filters on one key are alternatives; everything else must hold together."""
-    have = {(label_key(key), label_key(value)) for key, value in labels.items()}
-    hits = [one for one in filters if (one.key, one.value) in have]
-    wanted = {one.key for one in filters if not one.negated}
-    return not any(one.negated for one in hits) and wanted == {one.key for one in hits}
+    hits = [rule for rule in filters if rule.finds(labels)]
+    wanted = {rule.key for rule in filters if not rule.negated}
+    return not any(rule.negated for rule in hits) and wanted == {rule.key for rule in hits}
+
+
+def term_keys(hierarchy: Hierarchy, text: str) -> frozenset[str]:
+    """The index keys of the term that the text names, and of its narrower terms."""
+    if (name := hierarchy.find(text)) is None:
+        return frozenset()
+    terms = [hierarchy.term(member) for member in (name, *hierarchy.narrower(name))]
+    own = {value_key(spelling) for term in terms if term.own for spelling in term.spellings}
+    lenient = {term_key(spelling) for term in terms if not term.own for spelling in term.spellings}
+    return frozenset({*own, *lenient, *(LENIENT + key for key in lenient)})

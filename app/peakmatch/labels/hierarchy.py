@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from peakmatch.labels.keys import term_key, value_key
+from peakmatch.labels.keys import path_steps, term_key, value_key
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,15 @@ class Hierarchy:
     terms: list[Term] = field(default_factory=list)
 
     def find(self, text: str) -> str | None:
-        """The name of the term that has this name, synonym or id."""
-        return self._exact.get(value_key(text)) or self._lenient.get(term_key(text))
+        """The name of the term that has this name, synonym or id, or that this path leads to."""
+        if found := self._spelt(text):
+            return found
+        *above, last = map(self._spelt, path_steps(text))
+        return last if last and set(above) <= set(self.broader(last)) else None
+
+    def meaning(self, text: str) -> str:
+        """A key that two values share exactly if they are the same value."""
+        return value_key(self.find(text) or text)
 
     def term(self, name: str) -> Term:
         """A name that is not in the hierarchy stands alone."""
@@ -40,15 +47,18 @@ class Hierarchy:
 
     def path(self, name: str) -> list[str]:
         """The broader terms through first parents, narrowest first."""
-        return _reached(name, lambda name: self.term(name).parents[:1])
+        return reached(name, lambda name: self.term(name).parents[:1])
 
     def broader(self, name: str) -> list[str]:
         """The broader terms through all parents, nearest first."""
-        return _reached(name, lambda name: self.term(name).parents)
+        return reached(name, lambda name: self.term(name).parents)
 
     def narrower(self, name: str) -> list[str]:
         """Every term that has this one among its broader terms, nearest first."""
-        return _reached(name, lambda name: self._children.get(name, []))
+        return reached(name, lambda name: self._children.get(name, []))
+
+    def _spelt(self, text: str) -> str | None:
+        return self._exact.get(value_key(text)) or self._lenient.get(term_key(text))
 
     @cached_property
     def _by_name(self) -> dict[str, Term]:
@@ -71,7 +81,8 @@ class Hierarchy:
         return dict(children)
 
 
-def _reached(start: str, following: Callable[[str], Iterable[str]]) -> list[str]:
+def reached(start: str, following: Callable[[str], Iterable[str]]) -> list[str]:
+    """Every name that steps lead to, nearest first."""
     order, seen = [start], {start}
     for name in order:
         new = [other for other in following(name) if other not in seen]

@@ -3,6 +3,11 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import combinations
+
+LENIENT = "\t"
+"""Marks a `term_key` among index keys; no `value_key` holds a tab."""
+MAX_STEPS = 8
 
 _SEPARATORS = re.compile(r"(?<=\w)(?: - |[-\u2010-\u2013](?=\w)|[ .]+)")
 _DECORATION = re.compile(r"^(?:anti|\u03b1|egfp)[-\s_]+|[-\s_](?:human|antibody|cells?|cell[\s_]line)$")
@@ -34,4 +39,14 @@ def term_key(text: str) -> str:
 def path_steps(value: str) -> list[str]:
     """`T cell > Treg` as its terms, broadest first. `C>T` and `age > 60` are one term each."""
     steps = " ".join(value.split()).split(" > ")
-    return [value.strip()] if len(steps) == 1 or any(map(_QUANTITY.match, steps[1:])) else steps
+    is_path = 1 < len(steps) <= MAX_STEPS and not any(map(_QUANTITY.match, steps[1:]))
+    return steps if is_path else [value.strip()]
+
+
+@lru_cache(maxsize=4096)
+def index_keys(value: str) -> frozenset[str]:
+    """Every key by which a filter can find a value: its own, and those of each step of its path."""
+    steps = path_steps(value)
+    texts = (" > ".join(steps[start:end]) for start, end in combinations(range(len(steps) + 1), 2))
+    lenient = {LENIENT + term_key(step) for step in steps if term_key(step) != value_key(step)}
+    return frozenset({*map(value_key, texts), *lenient})

@@ -47,7 +47,10 @@ class Library:
             rows = session.execute(
                 with_fingerprints(self.bundle.version).where(StoredSet.pk.in_(scores))
             ).all()
-        names, filters = {one.id: one.name for one in searched}, parse_filters(options.where)
+        names, filters = (
+            {one.id: one.name for one in searched},
+            parse_filters(options.where, self.bundle.schema),
+        )
         return [
             Neighbor(
                 id=stored.id,
@@ -70,7 +73,11 @@ class Library:
         k: int,
     ) -> dict[int, float]:
         vector = self.bundle.of(query).space(options.model, options.by).project(query.vectors[options.model])
-        among = self.service.masks.passing(session, parse_filters(options.where)) if options.where else None
+        among = (
+            self.service.masks.passing(session, parse_filters(options.where, self.bundle.schema))
+            if options.where
+            else None
+        )
         hits: list[tuple[float, int]] = []
         for collection in searched:
             key = IndexKey(collection.id, self.bundle.version, options.model, options.by)

@@ -10,7 +10,7 @@ from peakmatch.analysis.fingerprint import Fingerprint, embed, fingerprint
 from peakmatch.analysis.neighbors import atlas_neighbors
 from peakmatch.analysis.quality import quality
 from peakmatch.errors import InputError, NotFoundError
-from peakmatch.labels import label_key
+from peakmatch.labels import column_key
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, bundle_version
 from peakmatch.service.options import parse_filters
 from peakmatch.settings import Settings
@@ -105,7 +105,7 @@ class Queries:
         if options.collection and not any(map(is_reference, options.collection)):
             return []
         k = options.k + (subject.id is not None)
-        model, by, filters = options.model, options.by, parse_filters(options.where)
+        model, by, filters = options.model, options.by, parse_filters(options.where, self.bundle.schema)
         species = self.bundle.of(subject.fingerprint)
         return atlas_neighbors(species, subject.fingerprint, model=model, by=by, k=k, filters=filters)
 
@@ -123,7 +123,7 @@ class Queries:
         atlas_keys = {
             key for species in self.bundle.species.values() for key in species.atlas.references.labels
         }
-        for key in {one.key for one in parse_filters(options.where)} - set(map(label_key, atlas_keys)):
+        for key in {one.key for one in parse_filters(options.where)} - set(map(column_key, atlas_keys)):
             if self.library is None or not self.library.has_label(key):
                 known = ", ".join(sorted(atlas_keys))
                 raise InputError("bad_filter", f"No region set has a label {key!r}. The atlas has: {known}.")

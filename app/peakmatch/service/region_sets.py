@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 
 from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
 from peakmatch.errors import ConflictError, NotFoundError
-from peakmatch.labels import label_key, passes
+from peakmatch.labels import Schema, passes
+from peakmatch.labels.text_search import phrases
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.references import Reference
 from peakmatch.service import collections, heads, jobs, paging, purging
@@ -115,7 +116,7 @@ def list_sets(service: Service, caller: Caller, listing: SetListing) -> Page[Reg
         whole = described(bundle.version)
         # Paging first and joining afterwards reads a hundred rows, and not a million.
         pks = whole.with_only_columns(StoredSet.pk) if listing.status else select(StoredSet.pk)
-        pks = pks.where(StoredSet.collection_id.in_(ids), *_conditions(listing))
+        pks = pks.where(StoredSet.collection_id.in_(ids), *_conditions(listing, bundle.schema))
         found, total = paging.fetch(session, pks, StoredSet, listing)
         page = whole.where(StoredSet.pk.in_([pk for (pk,) in found]))
         rows = sorted(session.execute(page), key=lambda row: (row[0].created_at, row[0].id))
@@ -124,13 +125,9 @@ def list_sets(service: Service, caller: Caller, listing: SetListing) -> Page[Reg
     return paging.page(entries, len(references) + total, listing)
 
 
-def _words(listing: SetListing) -> list[str]:
-    return [label_key(word) for word in (listing.q or "").split()]
-
-
-def _conditions(listing: SetListing) -> list[ColumnElement[bool]]:
-    conditions = labelling.passing(parse_filters(listing.where))
-    conditions += [StoredSet.search_text.contains(word, autoescape=True) for word in _words(listing)]
+def _conditions(listing: SetListing, schema: Schema) -> list[ColumnElement[bool]]:
+    conditions = labelling.passing(parse_filters(listing.where, schema))
+    conditions += map(labelling.having, phrases(listing.q or "", schema))
     exact = ((STATUS, listing.status), (StoredSet.sha256, listing.sha256))
     return conditions + [column == value for column, value in exact if value is not None]
 
@@ -142,14 +139,12 @@ def _listed_references(bundle: Bundle, listing: SetListing) -> list[RegionSetRec
         or listing.status not in (None, "ready")
     ):
         return []
-    filters, words = parse_filters(listing.where), _words(listing)
+    filters, wanted = parse_filters(listing.where, bundle.schema), phrases(listing.q or "", bundle.schema)
     return [
         _reference_record(one)
         for one in sorted(bundle.first.atlas.references, key=lambda one: one.id)
         if passes(one.labels, filters)
-        and all(
-            word in labelling.search_text(f"{one.name} {one.accession or ''}", one.labels) for word in words
-        )
+        and all(phrase.finds(f"{one.name} {one.accession or ''}", one.labels) for phrase in wanted)
     ]
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from peakmatch.errors import InputError
-from peakmatch.labels import label_key
+from peakmatch.labels import value_key
 from peakmatch.regions.reading import load_bytes
 from peakmatch.regions.reading.tables import Table, TableRow, read_table
 from peakmatch.sheets.urls import is_url, without_secrets
@@ -88,7 +88,7 @@ def _commonest(table: Table, column: str) -> dict[str, str]:
         return {}
     spellings = defaultdict(list)
     for value, _ in Counter(row.cells[column] for row in table.rows if column in row.cells).most_common():
-        spellings[label_key(unicodedata.normalize("NFKC", value)), *_NUMBERS.findall(value)].append(value)
+        spellings[value_key(unicodedata.normalize("NFKC", value)), *_NUMBERS.findall(value)].append(value)
     return {value: values[0] for values in spellings.values() for value in values}
 
 

@@ -1,18 +1,16 @@
-"""Stored sets' labels: writing them, and `peakmatch.labels.passes` in SQL."""
+"""Stored sets' labels: writing them, and `peakmatch.labels`' filters and text search in SQL."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Mapping
 
-from sqlalchemy import ColumnElement, Select, delete, insert, or_, select
+from sqlalchemy import ColumnElement, Select, and_, bindparam, delete, insert, or_, select
 from sqlalchemy.orm import Session
 
-from peakmatch.labels import LabelFilter, label_key
+from peakmatch.labels import LabelFilter, column_key
+from peakmatch.labels.keys import index_keys
+from peakmatch.labels.text_search import Phrase, search_text
 from peakmatch.store.tables import Label, StoredSet
-
-
-def search_text(name: str, labels: Mapping[str, str]) -> str:
-    """What a text search looks through, spelt as `label_key` spells the searched words."""
-    return " ".join(label_key(text) for text in (name, *labels.values()))
 
 
 def set_labels(session: Session, stored: StoredSet, labels: Mapping[str, str]) -> None:
@@ -28,27 +26,44 @@ def set_labels(session: Session, stored: StoredSet, labels: Mapping[str, str]) -
 
 
 def label_rows(set_pk: int, labels: Mapping[str, str]) -> list[dict[str, object]]:
-    return [
-        {"set_pk": set_pk, "key": label_key(key), "value_hash": _hashed(label_key(value))}
-        for key, value in labels.items()
-    ]
+    """They depend on no schema, so they hold whichever bundle is active."""
+    pairs = {(column_key(key), found) for key, value in labels.items() for found in index_keys(value)}
+    return [{"set_pk": set_pk, "key": key, "value_hash": _hashed(found)} for key, found in sorted(pairs)]
 
 
 def carrying_any(filters: list[LabelFilter]) -> Select[int]:
-    """The pks of the sets that carry one of these labels."""
-    labels = ((Label.key == one.key) & (Label.value_hash == _hashed(one.value)) for one in filters)
-    return select(Label.set_pk).where(or_(*labels))
+    """The pks of the sets that one of the filters finds; a pk may come several times."""
+    wanted: dict[str, frozenset[str]] = defaultdict(frozenset)
+    for rule in filters:
+        wanted[rule.key] |= rule.index_keys
+    columns = defaultdict(list)
+    for column, keys in wanted.items():
+        columns[keys].append(column)
+    return select(Label.set_pk).where(
+        or_(*(Label.key.in_(names) & _among(keys) for keys, names in columns.items()))
+    )
 
 
 def passing(filters: list[LabelFilter]) -> list[ColumnElement[bool]]:
-    wanted = [one for one in filters if not one.negated]
+    wanted = [rule for rule in filters if not rule.negated]
     conditions: list[ColumnElement[bool]] = [
-        StoredSet.pk.in_(carrying_any([one for one in wanted if one.key == key]))
-        for key in {one.key for one in wanted}
+        StoredSet.pk.in_(carrying_any([rule for rule in wanted if rule.key == key]))
+        for key in {rule.key for rule in wanted}
     ]
-    if unwanted := [one for one in filters if one.negated]:
+    if unwanted := [rule for rule in filters if rule.negated]:
         conditions.append(~carrying_any(unwanted).where(Label.set_pk == StoredSet.pk).exists())
     return conditions
+
+
+def having(phrase: Phrase) -> ColumnElement[bool]:
+    in_text = and_(*(StoredSet.search_text.contains(word, autoescape=True) for word in phrase.words))
+    return in_text | StoredSet.pk.in_(carrying_any(phrase.filters)) if phrase.filters else in_text
+
+
+def _among(keys: frozenset[str]) -> ColumnElement[bool]:
+    # Written into the statement: a few broad terms have more keys than a statement may have parameters.
+    hashes = bindparam(None, sorted(map(_hashed, keys)), expanding=True, literal_execute=True)
+    return Label.value_hash.in_(hashes)
 
 
 def _hashed(value: str) -> str:

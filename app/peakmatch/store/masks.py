@@ -1,7 +1,7 @@
 """Which sets pass some label filters, kept in memory: asking SQL for a million pks takes a second."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -44,19 +44,19 @@ class LabelMasks:
     """Masks cover every collection, so they only ever narrow what a caller may search anyway."""
 
     def __init__(self) -> None:
-        self._mask = lru_cache(LABELS_KEPT)(lambda key, value: _Mask(LabelFilter(key, value)))
+        self._mask = lru_cache(LABELS_KEPT)(_Mask)
 
     def passing(self, session: Session, filters: list[LabelFilter]) -> NDArray[np.bool_]:
         latest = (select(func.max(column)).scalar_subquery() for column in (Change.revision, StoredSet.pk))
         revision, last = (value or 0 for value in session.execute(select(*latest)).one())
         allowed = np.ones(last + 1, dtype=np.bool_)
         by_key: dict[str, NDArray[np.bool_]] = {}
-        for one in filters:
-            mask = self._mask(one.key, one.value).current(session, revision, last + 1)
-            if one.negated:
+        for rule in filters:
+            mask = self._mask(replace(rule, negated=False)).current(session, revision, last + 1)
+            if rule.negated:
                 allowed &= ~mask
             else:
-                by_key[one.key] = mask | by_key[one.key] if one.key in by_key else mask
+                by_key[rule.key] = mask | by_key[rule.key] if rule.key in by_key else mask
         for mask in by_key.values():
             allowed &= mask
         return allowed

@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-SCHEMA_REVISION = "0001"
+SCHEMA_REVISION = "0002"
 
 
 def new_id() -> str:
@@ -109,14 +109,14 @@ class StoredSet(Table):
 
 
 class Label(Table):
-    """`StoredSet.labels` in the form that filters compare."""
+    """`StoredSet.labels` in the form that filters compare: a row for each of a value's index keys."""
 
     __tablename__ = "labels"
     __table_args__ = (Index(None, "key", "value_hash", "set_pk"),)
 
     set_pk: Mapped[int] = mapped_column(_part_of("region_sets.pk"), primary_key=True)
     key: Mapped[str] = mapped_column(primary_key=True)
-    value_hash: Mapped[str]  # a long value would not fit in an index entry
+    value_hash: Mapped[str] = mapped_column(primary_key=True)  # a long value would not fit in an index entry
 
 
 class Embedding(Table):

@@ -12,7 +12,7 @@ from peakmatch.features.biology.enrichment import MIN_GENES, enrichment
 from peakmatch.features.biology.gene_sets import read_gene_sets, shipped_gene_sets
 from peakmatch.features.biology.heatmap import heat_map
 from peakmatch.features.explanations.service import find_subject
-from peakmatch.labels import LabelFilter, label_key
+from peakmatch.labels import LabelFilter, value_key
 from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.service.options import parse_filters
@@ -35,7 +35,7 @@ FEW_UNITS = 10
 
 def label_biology(whole: Bundle, options: BiologyOptions, gene_sets: bytes | None = None) -> LabelBiology:
     bundle = whole.on(options.genome)
-    key, value = choose_label(options.label, _atlas_labels(bundle))
+    key, value = choose_label(options.label, _atlas_labels(bundle), bundle.schema)
     if value is None:
         raise InputError("unknown_label", f"Name a value of {key}, as in {key}=VALUE.")
     assembly = _assembly(bundle, options.genome)
@@ -48,7 +48,7 @@ def label_biology(whole: Bundle, options: BiologyOptions, gene_sets: bytes | Non
     doubts = _doubts(contrast, chosen, options.unit)
     if not enriched:
         doubts.append(f"No enrichment is tested: that takes {MIN_GENES} genes, and some in the gene sets.")
-    elif gene_sets is None and label_key(value) == "blood":
+    elif gene_sets is None and value_key(value) == "blood":
         doubts.append("The shipped GTEx sets lack whole blood; spleen is the nearest. The deTS table has it.")
     return LabelBiology(
         bundle=bundle.version,
@@ -81,9 +81,10 @@ def draw_heat_map(queries: Queries, request: HeatMapRequest) -> HeatMap:
 
 
 def _filters(bundle: SpeciesBundle, where: list[str]) -> list[LabelFilter]:
-    filters = parse_filters(where)
+    filters = parse_filters(where, bundle.schema)
     for wanted in filters:  # a misspelt `KEY!=VALUE` would leave nothing out, and nobody would notice
-        choose_label(f"{wanted.key}={wanted.value}", _atlas_labels(bundle))
+        if not any(wanted.finds(reference.labels) for reference in bundle.atlas.references):
+            choose_label(f"{wanted.key}={wanted.value}", _atlas_labels(bundle))
     return filters
 
 

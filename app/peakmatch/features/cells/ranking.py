@@ -10,7 +10,7 @@ from peakmatch.analysis.neighbors import atlas_neighbors
 from peakmatch.errors import InputError
 from peakmatch.features.cells.matrix import CellMatrix
 from peakmatch.features.cells.placed import PlacedCells
-from peakmatch.labels import LabelFilter, label_key, passes
+from peakmatch.labels import LabelFilter, column_key, passes
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch_client.options import DEFAULT_MODEL
 from peakmatch_client.results import Neighbor
@@ -22,7 +22,7 @@ _SPACE = "origin"
 def check_filters(bundle: SpeciesBundle, filters: list[LabelFilter]) -> None:
     labels = [reference.labels for reference in bundle.atlas.references]
     keys = {key for one in labels for key in one}
-    misspelt = {one.key for one in filters} - set(map(label_key, keys))
+    misspelt = {one.key for one in filters} - set(map(column_key, keys))
     if misspelt or (filters and not any(passes(one, filters) for one in labels)):
         raise InputError(
             "bad_filter", f"The filters match no reference. The atlas has: {', '.join(sorted(keys))}."

@@ -49,7 +49,12 @@ def analyse_into(
     from peakmatch.features.cells.reading import read_cells
 
     chosen = options.model_dump(exclude={"name", "layer", "where"})
-    plan = Plan(name=options.name or UNNAMED, method=method, filters=parse_filters(options.where), **chosen)
+    plan = Plan(
+        name=options.name or UNNAMED,
+        method=method,
+        filters=parse_filters(options.where, bundle.schema),
+        **chosen,
+    )
     matrix = read_cells(replace(source, layer=options.layer), limits)
     findings = analyse(matrix, bundle, plan, progress)
     write_outputs(matrix, findings, folder)

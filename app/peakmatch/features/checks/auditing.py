@@ -10,7 +10,7 @@ from peakmatch.features.checks.leaving_out import LeavingOut
 from peakmatch.features.checks.sketches import correlations_with, sketch
 from peakmatch.features.checks.verdicts import check_file
 from peakmatch.features.checks.vocabulary import Vocabulary, meaning
-from peakmatch.labels import label_key
+from peakmatch.labels import column_key, value_key
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.universe import count
 from peakmatch_client.checks import FileEvidence
@@ -50,7 +50,7 @@ class Auditor:
 
     def _ties_of(self, labels: Mapping[str, str]) -> set[tuple[str, str]]:
         """Files that share any of these count as one experiment."""
-        ties = {(label_key(key), label_key(label)) for key, label in labels.items()}
+        ties = {(column_key(key), value_key(label)) for key, label in labels.items()}
         ties = {(key, label) for key, label in ties if label and key in ("experiment", "accession")}
         stated = self._vocabulary.stated(labels)
         if {"biosample", "target"} <= stated.keys():

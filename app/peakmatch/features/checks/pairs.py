@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from peakmatch.errors import InputError, LimitError
 from peakmatch.features.checks import sketches
 from peakmatch.features.checks.verdicts import ODDS, summary
-from peakmatch.labels import label_key
+from peakmatch.labels import value_key
 from peakmatch.models.universe import Profile
 from peakmatch_client.checks import CheckResult, FileCheck, FileEvidence, Finding, LabelCheck
 
@@ -131,7 +131,7 @@ def _swap(files: list[FileCheck], first: int, second: int, claim: LabelCheck, ot
 
 
 def _replicates(files: list[FileCheck], likeness: NDArray[np.float32]) -> Iterator[Finding]:
-    keys = [label_key(file.group or "") for file in files]
+    keys = [value_key(file.group or "") for file in files]
     grouped, group = np.array(keys) != "", np.unique(keys, return_inverse=True)[1]
     agrees = np.array([file.verdict == "agrees" for file in files])
     seen = set()
@@ -163,7 +163,7 @@ def _duplicates(files: list[FileCheck], likeness: NDArray[np.float32]) -> Iterat
     """Each copy is named once, beside the first file that it repeats."""
     for row in range(len(files)):
         for first in np.flatnonzero(likeness[row, :row] >= DUPLICATE)[:1].tolist():
-            differing = label_key(files[first].group or "") != label_key(files[row].group or "")
+            differing = value_key(files[first].group or "") != value_key(files[row].group or "")
             message = f"look like one file twice (correlation {likeness[row, first]:.2f})"
             message += ", under different labels." if differing else "."
             yield _finding("duplicate", files, (first, row), message)

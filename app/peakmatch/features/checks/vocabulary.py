@@ -12,7 +12,7 @@ _NO_LABEL = frozenset({"", "-", "?", "na", "n/a", "nan", "none", "null", "unknow
 
 def meaning(key: str, label: str) -> str:
     """A key that `anti-Pol II` and `POLR2A` share."""
-    return value_key(hierarchy_of(shipped_schema(), key).find(label) or label)
+    return hierarchy_of(shipped_schema(), key).meaning(label)
 
 
 class Vocabulary:
@@ -58,7 +58,7 @@ class Vocabulary:
         given, stated = _given(labels), self.stated(labels)
         if not ("experiment" in given or ("target" in stated and len(stated) > 1)):
             return None
-        parts = [self.read(key, label) or label for key, label in stated.items()]
+        parts = [hierarchy_of(shipped_schema(), key).find(label) or label for key, label in stated.items()]
         return ", ".join(parts + [given[column] for column in _GROUP_COLUMNS if column in given])
 
 

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from operator import itemgetter
 
 from peakmatch.errors import InputError, LimitError
-from peakmatch.labels import label_key
+from peakmatch.labels import column_key
 from peakmatch.regions.reading.compression import inflate
 from peakmatch.regions.reading.text import marked_encoding
 
@@ -165,7 +165,7 @@ def _names(cells: list[str]) -> list[str]:
 def _check_columns(names: list[str], line: int) -> None:
     seen: dict[str, int] = {}
     for number, name in enumerate(names, 1):
-        if name and (first := seen.setdefault(label_key(name), number)) != number:
+        if name and (first := seen.setdefault(column_key(name), number)) != number:
             raise InputError(
                 "duplicate_column",
                 f"Columns {first} and {number} of the header on line {line} are both {name[:80]!r}. "

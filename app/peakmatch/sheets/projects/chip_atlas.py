@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from peakmatch.errors import InputError
-from peakmatch.labels import label_key
+from peakmatch.labels import column_key
 from peakmatch.regions.assembly import genome_name
 from peakmatch.sheets.projects.entries import OPEN_CHROMATIN, Entry
 
@@ -22,7 +22,7 @@ _UNKNOWN = ("", "na", "unclassified", "no description", "others", "epitope tags"
 
 
 def _keys(names: str) -> frozenset[str]:
-    return frozenset(map(label_key, names.split(", ")))
+    return frozenset(map(column_key, names.split(", ")))
 
 
 _PAPER_TARGETS = _keys("H3K27ac, H3K27me3, H3K4me1, H3K4me2, H3K4me3, H3K36me3, H3K9me3")
@@ -55,9 +55,9 @@ class _Experiment:
     def is_in_the_paper(self) -> bool:
         """ChIP-seq of any class of region-set2vec's three tasks."""
         return self.antigen_class in _PROTEINS and (
-            label_key(self.antigen) in _PAPER_TARGETS
-            or label_key(self.cell_type) in _PAPER_CELLS
-            or label_key(self.authors_tissue) in _PAPER_TISSUES
+            column_key(self.antigen) in _PAPER_TARGETS
+            or column_key(self.cell_type) in _PAPER_CELLS
+            or column_key(self.authors_tissue) in _PAPER_TISSUES
         )
 
     def entry(self, base_url: str, threshold: str) -> Entry:
