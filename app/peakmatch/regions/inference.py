@@ -2,11 +2,12 @@
 
 Two kinds of evidence count. A peak past a chromosome's end or inside an assembly gap is impossible.
 And in the right assembly peaks sit on bins where known peaks are denser than in the bins around them,
-while any other assembly moves them by kilobases to megabases, onto ordinary bins.
+or, as marks of silent chromatin do, avoid those bins. Any other assembly moves them by kilobases to
+megabases, onto ordinary bins.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,9 +49,17 @@ class Evidence:
     """A z-score: standard normal for intervals placed at random, up to sqrt(`loci`) for real peaks."""
 
     @property
+    def strength(self) -> float:
+        return abs(self.fit)
+
+    @property
+    def ruled_out(self) -> bool:
+        return self.beyond > self.peaks / 10
+
+    @property
     def fits(self) -> bool:
         # Related assemblies agree over about a tenth of the genome, so a wrong one's fit grows with size too.
-        return self.fit >= 3.5 + 0.2 * self.loci**0.5
+        return self.strength >= 3.5 + 0.2 * self.loci**0.5
 
     @property
     def out_of_bounds(self) -> bool:
@@ -66,48 +75,79 @@ def is_out_of_bounds(beyond: int, peaks: int) -> bool:
     return beyond >= max(3, peaks / 1000) or beyond > peaks / 10
 
 
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    """An assembly's view of a file's chromosome names."""
+
+    assembly: Assembly
+    numbers: NDArray[np.int64]
+    limits: NDArray[np.int64]
+    """By name, the first start that is impossible: any on another species' chromosome, none on a contig."""
+
+    def beyond(self, peaks: Peaks) -> int:
+        return int(np.count_nonzero(peaks.start >= self.limits[peaks.chrom]))
+
+
 def infer_assembly(peaks: Peaks, maps: Mapping[str, AssemblyMap], declared: str | None) -> Evidence:
     """The evidence for the assembly that `peaks` are on.
 
     Raises InputError for an assembly outside `maps`, a declared one that the coordinates contradict,
     and an undeclared one that cannot be told.
     """
-    served = " and ".join(maps)
     if declared is not None and genome_name(declared) not in maps:
         raise InputError(
             "genome_unsupported",
-            f"This bundle serves {served}, not {declared!r}. Lift the file over, or train a bundle for it.",
+            f"This bundle serves {_listed(maps)}, not {declared!r}. "
+            "Lift the file over, or train a bundle for it.",
         )
-    _require_known_chromosomes(peaks, maps)
+    candidates = dict(zip(maps, _candidates(peaks, [known.assembly for known in maps.values()]), strict=True))
+    _require_known_chromosomes(peaks, candidates)
     sample = _sample(peaks)
-    evidence = [_weigh(peaks, sample, one) for one in maps.values()]
-    if sum(one.fits for one in evidence) != 1:
+    evidence = {name: _weigh(sample, candidates[name], maps[name]) for name in maps}
+    if sample is not peaks and sum(found.fits for found in evidence.values()) != 1:
         # Broad marks fit loosely; it takes all their peaks to tell by bounds and gaps.
-        evidence = [_weigh(peaks, slice(None), one) for one in maps.values()]
-    decided = _decide(evidence)
+        left = [name for name in maps if not evidence[name].ruled_out]
+        evidence |= {name: _weigh(peaks, candidates[name], maps[name]) for name in left}
+    decided = _decide([found for found in evidence.values() if not found.ruled_out])
     if declared is not None:
-        stated = evidence[list(maps).index(genome_name(declared))]
-        return _confirm(peaks, stated, decided, maps)
+        return _confirm(peaks, evidence[genome_name(declared)], decided, maps)
     if decided is not None:
         return decided
-    if all(one.out_of_bounds for one in evidence):
+    if not (possible := [name for name in maps if not evidence[name].out_of_bounds]):
         raise InputError(
             "genome_unsupported",
-            f"{_likeness(peaks, maps)}: peaks lie outside the chromosomes of {served}, which this bundle "
-            "serves. Lift the file over, or train a bundle for its assembly.",
+            f"{_likeness(peaks, maps)}: peaks lie outside the chromosomes of {_listed(maps)}, which this "
+            "bundle serves. Lift the file over, or train a bundle for its assembly.",
         )
     raise InputError(
         "genome_undetermined",
         f"The assembly cannot be told from these {len(peaks):,} peaks. "
-        f"Give it as the genome option ({' or '.join(maps)}).",
+        f"Give it as the genome option ({_listed(possible, 'or')}).",
     )
 
 
-def _require_known_chromosomes(peaks: Peaks, maps: Mapping[str, AssemblyMap]) -> None:
-    known = np.any([one.assembly.find(peaks.names) >= 0 for one in maps.values()], axis=0)
+def _listed(names: Iterable[str], conjunction: str = "and") -> str:
+    *others, last = names
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def _candidates(peaks: Peaks, assemblies: Iterable[Assembly]) -> list[_Candidate]:
+    unknown = np.where(_chromosome_like(peaks), np.iinfo(np.int64).min, np.iinfo(np.int64).max)
+    matched: dict[tuple[str | None, ...], NDArray[np.int64]] = {}  # Builds of a species share their names.
+    candidates = []
+    for assembly in assemblies:
+        if (key := (assembly.species, *assembly.lengths)) not in matched:
+            matched[key] = assembly.find(peaks.names)
+        numbers = matched[key]
+        candidates.append(_Candidate(assembly, numbers, np.where(numbers >= 0, assembly.sizes[numbers], unknown)))
+    return candidates
+
+
+def _require_known_chromosomes(peaks: Peaks, candidates: Mapping[str, _Candidate]) -> None:
+    known = np.any([candidate.numbers >= 0 for candidate in candidates.values()], axis=0)
     if known.all():
         return
-    foreign = _foreign(peaks, known)
+    foreign = _chromosome_like(peaks) & ~known
     strange = ~known & ~foreign & ~np.array([is_contig(name) for name in peaks.names])
     counts = np.bincount(peaks.chrom, minlength=len(known))
     for suspects, advice in (
@@ -119,42 +159,33 @@ def _require_known_chromosomes(peaks: Peaks, maps: Mapping[str, AssemblyMap]) ->
             shown = ", ".join(repr(peaks.names[i][:30]) for i in np.flatnonzero(suspects)[:3])
             raise InputError(
                 "genome_unsupported",
-                f"The peaks are on chromosomes that {' and '.join(maps)} lack ({shown}). {advice}",
+                f"The peaks are on chromosomes that {_listed(candidates)} lack ({shown}). {advice}",
             )
 
 
-def _foreign(peaks: Peaks, known: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Which names are another species' chromosomes (`chr2L`, `25`), not just unplaced contigs."""
-    like = [bool(_CHROMOSOME_LIKE.fullmatch(chromosome_key(name))) for name in peaks.names]
-    return np.array(like) & ~known
+def _chromosome_like(peaks: Peaks) -> NDArray[np.bool_]:
+    """Which names are those of some species' chromosomes (`chr2L`, `25`), and not of unplaced contigs."""
+    return np.array([bool(_CHROMOSOME_LIKE.fullmatch(chromosome_key(name))) for name in peaks.names])
 
 
-def _sample(peaks: Peaks) -> NDArray[np.int64] | slice:
+def _sample(peaks: Peaks) -> Peaks:
     """About `_SAMPLE` rows, picked by a hash of their start so that row order does not matter."""
     if len(peaks) <= _SAMPLE:
-        return slice(None)
+        return peaks
     hashes = peaks.start.astype(np.uint32)
     hashes *= np.uint32(0x9E3779B1)
-    return np.flatnonzero(hashes < (_SAMPLE << 32) // len(peaks))
+    rows = np.flatnonzero(hashes < (_SAMPLE << 32) // len(peaks))
+    return Peaks(peaks.names, peaks.chrom[rows], peaks.start[rows], peaks.end[rows])
 
 
-def _bounds(
-    peaks: Peaks, rows: NDArray[np.int64] | slice, assembly: Assembly
-) -> tuple[NDArray[np.int64], NDArray[np.bool_], int]:
-    """The rows' chromosome numbers, which of them start inside it, and how many are beyond the assembly."""
-    numbers = assembly.find(peaks.names)
-    chrom = peaks.chrom[rows]
-    number = numbers[chrom]
-    inside = (number >= 0) & (peaks.start[rows] < assembly.sizes[number])
-    counted = (numbers >= 0) | _foreign(peaks, numbers >= 0)
-    return number, inside, int(np.count_nonzero(counted[chrom] & ~inside))
-
-
-def _weigh(peaks: Peaks, rows: NDArray[np.int64] | slice, known: AssemblyMap) -> Evidence:
-    assembly = known.assembly
-    number, inside, beyond = _bounds(peaks, rows, assembly)
-    middle = np.clip((peaks.start[rows] + peaks.end[rows]) // 2, 0, assembly.sizes[number] - 1)
-    positions = np.sort((middle + assembly.offsets[number])[inside])
+def _weigh(peaks: Peaks, candidate: _Candidate, known: AssemblyMap) -> Evidence:
+    assembly, beyond = candidate.assembly, candidate.beyond(peaks)
+    if (bounds_alone := Evidence(assembly, len(peaks), beyond, 0, 0, 0.0)).ruled_out:
+        return bounds_alone
+    number = candidate.numbers[peaks.chrom]
+    size = assembly.sizes[number]
+    middle = np.clip((peaks.start + peaks.end) // 2, 0, size - 1)
+    positions = np.sort((middle + assembly.offsets[number])[(number >= 0) & (peaks.start < size)])
     contrast = known.contrast[positions // BIN]
     first_of_locus = np.diff(positions // _LOCUS, prepend=-1) > 0
     scores = contrast[first_of_locus & (contrast != GAP)].astype(np.int64)
@@ -166,15 +197,18 @@ def _weigh(peaks: Peaks, rows: NDArray[np.int64] | slice, known: AssemblyMap) ->
 
 
 def _decide(evidence: list[Evidence]) -> Evidence | None:
-    fitting = [one for one in evidence if one.fits and one.beyond <= one.peaks / 10]
-    if len(fitting) == 1 and not fitting[0].out_of_bounds:
-        return fitting[0]
-    if len(fitting) == 1 and fitting[0].fit >= 0.5 * fitting[0].loci ** 0.5:
-        return fitting[0]  # So good a fit makes the peaks beyond the ends stray rows.
-    best = max(evidence, key=lambda one: one.fit)
-    possible = best.peaks >= 2000 and best.impossible <= best.peaks / 5000 and best.fit >= 3
-    alone = all(one.impossible >= 5 + 10 * best.impossible for one in evidence if one is not best)
-    return best if possible and alone else None
+    """The strongest, if it alone fits, or if it is possible and either far ahead or the only possible one."""
+    if not evidence:
+        return None
+    best, *others = sorted(evidence, key=lambda found: -found.strength)
+    # So good a fit makes the peaks beyond the ends stray rows.
+    within = not best.out_of_bounds or best.fit >= 0.5 * best.loci**0.5
+    if best.fits and within and not any(other.fits for other in others):
+        return best
+    ahead = best.strength >= max(5, 3.5 + 0.1 * best.loci**0.5, *(2 * other.strength for other in others))
+    alone = all(other.impossible >= 5 + 10 * best.impossible for other in others)
+    possible = best.impossible <= best.peaks / 5000
+    return best if possible and (ahead or (alone and best.peaks >= 2000 and best.strength >= 3)) else None
 
 
 def _confirm(
@@ -199,10 +233,10 @@ def _confirm(
 def _likeness(peaks: Peaks, maps: Mapping[str, AssemblyMap]) -> str:
     """Name the known assembly whose chromosomes hold the peaks most snugly."""
     snugness = {}
-    for assembly in known_assemblies().values():
-        number, inside, beyond = _bounds(peaks, slice(None), assembly)
-        if beyond <= len(peaks) / 5000:
-            snugness[assembly] = -np.log(assembly.sizes[number[inside]]).sum()
+    for candidate in _candidates(peaks, known_assemblies().values()):
+        if candidate.beyond(peaks) <= len(peaks) / 5000:
+            number = candidate.numbers[peaks.chrom]
+            snugness[candidate.assembly] = -np.log(candidate.assembly.sizes[number[number >= 0]]).sum()
     if not snugness:
         return "This looks like another species or assembly, or a mixture"
     best = max(snugness, key=lambda assembly: snugness[assembly])
