@@ -139,7 +139,9 @@ def _candidates(peaks: Peaks, assemblies: Iterable[Assembly]) -> list[_Candidate
         if (key := (assembly.species, *assembly.lengths)) not in matched:
             matched[key] = assembly.find(peaks.names)
         numbers = matched[key]
-        candidates.append(_Candidate(assembly, numbers, np.where(numbers >= 0, assembly.sizes[numbers], unknown)))
+        candidates.append(
+            _Candidate(assembly, numbers, np.where(numbers >= 0, assembly.sizes[numbers], unknown))
+        )
     return candidates
 
 

@@ -27,7 +27,7 @@ _WARNINGS = {
 class Placement:
     regions: RegionSet
     fit: float
-    """The z-score of `Evidence.fit`."""
+    """`Evidence.strength`: how unlike random intervals the peaks are on this assembly."""
     repairs: dict[str, int]
     warnings: list[str]
 
@@ -46,7 +46,7 @@ def place(
         )
     lines = ", ".join(map(str, peaks.bad_lines))
     warnings = [_WARNINGS[kind].format(rows=_rows(count), lines=lines) for kind, count in repairs.items()]
-    return Placement(regions, evidence.fit, repairs, warnings)
+    return Placement(regions, evidence.strength, repairs, warnings)
 
 
 def clean(peaks: Peaks, assembly: Assembly) -> tuple[RegionSet, dict[str, int]]:

@@ -1,6 +1,7 @@
 """From the user's genome files, or the shipped bundle, to the reference genome that training starts from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 from peakmatch.models.catalogue import Catalogue, edges_of
 from peakmatch.models.genes import Genes
 from peakmatch.regions.assembly import Assembly, genome_name
+from peakmatch.regions.inference import infer_assembly
 from peakmatch.regions.placement import clean
 from peakmatch.regions.reading import load_bytes, read_peaks
 from peakmatch.regions.region_set import RegionSet
+from peakmatch.sheets.reading import SheetRow
 from peakmatch.training import intervals
 from peakmatch.training.catalogue_placement import place_catalogue
 from peakmatch.training.chains import chain_source, read_chains, sized_assembly
@@ -44,6 +47,18 @@ def read_reference_genome(files: GenomeFiles, sheet_genomes: set[str]) -> Refere
     genomes = {genome_name(name) for name in sheet_genomes | {files.genome or ""} if name}
     shipped = None if files.defines_regions else _from_shipped(files, genomes)
     return shipped or _from_files(files, genomes)
+
+
+def sheet_genomes(rows: Sequence[SheetRow], files: GenomeFiles) -> set[str]:
+    """The assemblies that the rows name. If nothing tells the species, that of the first file that does."""
+    named = {row.genome for row in rows if row.genome}
+    if named or files.genome or files.defines_regions:
+        return named
+    maps = Bundle.load(SHIPPED_BUNDLE).maps
+    for row in rows:
+        with suppress(InputError):  # Reading the corpus reports it, with the sheet's line.
+            return {infer_assembly(read_peaks(load_bytes(row.path)), maps, None).assembly.name}
+    return set()
 
 
 def _from_shipped(files: GenomeFiles, genomes: set[str]) -> ReferenceGenome | None:

@@ -18,7 +18,7 @@ from peakmatch.regions.reading import load_bytes
 from peakmatch.sheets.reading import read_sheet
 from peakmatch.training.atlas import build_atlas
 from peakmatch.training.corpus import Corpus
-from peakmatch.training.genome_files import GenomeFiles, read_reference_genome
+from peakmatch.training.genome_files import GenomeFiles, read_reference_genome, sheet_genomes
 from peakmatch.training.genomes import survey
 from peakmatch.training.re_vae import train_re_vae
 from peakmatch.training.reference_genome import ReferenceGenome
@@ -57,7 +57,7 @@ def read_corpus(
         replace(row, labels={key: value for key, value in row.labels.items() if key not in ignored})
         for row in read_sheet(sheet)
     ]
-    reference = read_reference_genome(genome_files, {row.genome for row in rows if row.genome})
+    reference = read_reference_genome(genome_files, sheet_genomes(rows, genome_files))
     return Corpus.read(rows, reference, genome=genome_files.genome, progress=progress), reference
 
 
