@@ -71,7 +71,7 @@ def deploy(request, tmp_path_factory):
     """`with deploy("cluster") as site`: PostgreSQL, Redis, a worker and servers; or one embedded server."""
 
     @contextmanager
-    def deployment(mode, servers=1, **settings):
+    def deployment(mode, servers=1, concurrency=1, **settings):
         with ExitStack() as running:
             settings["home"] = tmp_path_factory.mktemp(mode)
             redis = worker = None
@@ -79,7 +79,7 @@ def deploy(request, tmp_path_factory):
                 settings["database_url"] = request.getfixturevalue("postgres").new_database()
                 redis = running.enter_context(Redis())
                 settings["broker_url"] = redis.url
-                worker = running.enter_context(Worker(environment(**settings)))
+                worker = running.enter_context(Worker(environment(**settings), concurrency))
             started = [running.enter_context(Server(environment(**settings))) for _ in range(servers)]
             yield Site(running.enter_context(Service(Settings(**settings))), started, worker, redis)
 

@@ -5,22 +5,23 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
-from peakmatch.service import bundles, jobs
+from peakmatch.service import bundles, jobs, scheduling
 from peakmatch.service.core import Service
 from peakmatch.store.errors import UnavailableError
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 1.0
-JOB_THREADS = 2  # so that one long analysis does not hold up every upload
+ANALYSES_AT_ONCE = 2
 GRACE_SECONDS = 20  # a job that needs longer at shutdown is run again later
 
 Step = Callable[[], object]
 
 
-def keep_house(service: Service) -> None:
-    """Any number of processes may do this at once."""
+def requeue_work(service: Service) -> None:
+    """Queue lost jobs, and the next of a change of bundle. Any number of processes may do this at once."""
     jobs.recover_lost_jobs(service)
     bundles.advance_switch(service)
 
@@ -70,14 +71,14 @@ def server_steps(service: Service) -> list[Step]:
             service.work_is_due.clear()
         return called
 
-    def work() -> bool:
-        if not jobs.run_next(service):
+    def work(slot: scheduling.Slot) -> bool:
+        if not jobs.run_next(service, slot=slot):
             was_called()
         return True
 
-    upkeep: list[Step] = [lambda: keep_house(service), follow, maintain]
+    upkeep: list[Step] = [partial(requeue_work, service), follow, maintain]
     if service.settings.broker_url is None:
-        return [*upkeep, *[work] * JOB_THREADS]
+        return [*upkeep, *(partial(work, slot) for slot in scheduling.slots(ANALYSES_AT_ONCE))]
 
     from peakmatch.store.broker import call_workers, celery_app
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
@@ -146,13 +147,32 @@ def update_collection(
 
 
 def delete_collection(service: Service, caller: Caller, name: str) -> None:
-    with service.database.write() as write:
-        collection = writable(caller, find(write, caller, name))
-        hashes = write.scalars(select(StoredSet.sha256).filter_by(collection_id=collection.id).distinct())
-        purges = purging.queue_purges(write, hashes.all())
-        write.execute(delete(Collection).filter_by(id=collection.id))
-    service.indexes.snapshots.discard_collection(collection.id)
-    purging.start(service, purges)
+    def deletion() -> None:
+        with service.database.write() as write:
+            collection = writable(caller, find(write, caller, name))
+            hashes = write.scalars(select(StoredSet.sha256).filter_by(collection_id=collection.id).distinct())
+            purges = purging.queue_purges(write, hashes.all())
+            purges += purging.hasten_purges(write, collection.owner)
+            write.execute(delete(Collection).filter_by(id=collection.id))
+        service.indexes.snapshots.discard_collection(collection.id)
+        purging.start(service, purges)
+
+    purging.making_room(service, deletion, stepwise=partial(_empty, service, caller, name))
+
+
+def _empty(service: Service, caller: Caller, name: str) -> None:
+    """In transactions that fit in the reserve, each followed by the removal of its files."""
+    while True:
+        with service.database.write() as write:
+            collection = writable(caller, find(write, caller, name))
+            sets = write.scalars(select(StoredSet).filter_by(collection_id=collection.id).limit(10)).all()
+            for stored in sets:
+                write.note_change(stored)
+                write.delete(stored)
+            purges = purging.queue_purges(write, [stored.sha256 for stored in sets])
+        if not sets:
+            return
+        purging.start(service, purges)
 
 
 def _records(service: Service, caller: Caller, names: list[str]) -> list[CollectionRecord]:

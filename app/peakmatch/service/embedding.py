@@ -32,7 +32,7 @@ def _embed(service: Service, job: Job) -> Outcome:
         stored = session.get(StoredSet, job.set_pk)
     if stored is None:
         raise NotFoundError("region_set_not_found", "The region set was deleted.")
-    bundle, data = service.bundle(job.bundle), service.files.get(original(stored.sha256))
+    bundle, data = service.bundle(job.bundle), service.files.get(original(stored.sha256), stored.sha256)
     found = fingerprint(bundle, data, **job.params)
     key = {"set_pk": stored.pk, "bundle": bundle.version}
     vectors = [key | row for row in _vector_rows(bundle.of(found), found)]

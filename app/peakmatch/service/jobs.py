@@ -16,13 +16,15 @@ from functools import cache
 from typing import Any
 
 from sqlalchemy import Select, Update, or_, select, update
+from sqlalchemy.orm import Session
 
 import peakmatch.service
 from peakmatch import features
 from peakmatch.errors import NotFoundError, PeakmatchError
-from peakmatch.service import paging
+from peakmatch.service import paging, scheduling
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
+from peakmatch.service.scheduling import ANY_JOB, Slot
 from peakmatch.store.database import Write
 from peakmatch.store.errors import UnavailableError
 from peakmatch.store.tables import Collection, Job, new_id
@@ -53,9 +55,13 @@ def job_kind(kind: str) -> Callable[[Work], Work]:
     return lambda work: _KINDS.setdefault(kind, work)
 
 
-def add_job(write: Write, kind: str, **columns: Any) -> Job:
-    """Queue a job as part of a larger transaction."""
-    job = Job(id=new_id(), kind=kind, **columns)
+def add_job(write: Write, kind: str, *, background: bool = False, **columns: Any) -> Job:
+    """Queue a job as part of a larger transaction. A `background` job waits while any other is due."""
+    lane = scheduling.BACKGROUND if background else scheduling.lane_of(kind)
+    job = Job(id=new_id(), kind=kind, lane=lane, **{"due_at": time.time()} | columns)
+    collection = write.get(Collection, job.collection_id) if job.collection_id else None
+    job.requester = job.requester or job.owner or (collection.owner if collection else "")
+    job.turn = scheduling.next_turn(write, lane, job.requester)
     write.add(job)
     return job
 
@@ -83,10 +89,14 @@ def withdraw_results(write: Write, collection_id: str) -> None:
 
 def get_job(service: Service, caller: Caller, job_id: str) -> JobRecord:
     with service.database.read() as session:
-        job = session.scalar(_visible(caller).filter_by(id=job_id))
+        return JobRecord.model_validate(visible_job(session, caller, job_id))
+
+
+def visible_job(session: Session, caller: Caller, job_id: str) -> Job:
+    job = session.scalar(_visible(caller).filter_by(id=job_id))
     if job is None:
         raise NotFoundError("job_not_found", f"There is no job {job_id!r} that you may see.")
-    return JobRecord.model_validate(job)
+    return job
 
 
 def list_jobs(service: Service, caller: Caller, listing: JobListing) -> Page[JobRecord]:
@@ -105,27 +115,25 @@ def _visible(caller: Caller) -> Select[Job]:
     return select(Job).where(or_(own & Job.collection_id.is_(None), (own | Job.owner.is_(None)) & readable))
 
 
-def due_jobs(service: Service, most: int, job_id: str | None = None) -> int:
+def due_jobs(service: Service, most: int) -> int:
     with service.database.read() as session:
-        return len(session.scalars(_due(job_id).limit(most)).all())
-
-
-def _due(job_id: str | None) -> Select[str]:
-    due = select(Job.id).where(Job.status == "queued", Job.due_at <= time.time())
-    return due.filter_by(id=job_id) if job_id else due.order_by(Job.background, Job.due_at)
+        return len(session.scalars(scheduling.due().limit(most)).all())
 
 
 # Jobs that were running at a crash take turns, so that the guilty one takes no other down with it again.
 _suspects = threading.Lock()
 
 
-def run_next(service: Service, job_id: str | None = None) -> bool:
-    """Run the most urgent job that is due, or the named one if it is due. False if there was none."""
-    if not due_jobs(service, 1, job_id):  # an idle worker only reads
+def run_next(service: Service, job_id: str | None = None, slot: Slot = ANY_JOB) -> bool:
+    """Run the job whose turn it is in `slot`, or the named one if it is due. False if there was none."""
+    queues = [scheduling.due().filter_by(id=job_id)] if job_id else slot.queues()
+    with service.database.read() as session:  # an idle worker only reads
+        queues = [queue for queue in queues if session.scalar(queue.limit(1))]
+    if not queues:
         return False
     alone = _suspects.acquire(blocking=False)
     try:
-        job = _claim(service, _due(job_id) if alone else _due(job_id).filter_by(crashes=0))
+        job = _claim(service, queues if alone else [queue.filter_by(crashes=0) for queue in queues])
         if alone and not (job and job.crashes):
             alone = False
             _suspects.release()
@@ -167,13 +175,14 @@ def recover_lost_jobs(service: Service) -> None:
                 job.error = {"code": "worker_crashed", "message": message}
 
 
-def _claim(service: Service, due: Select[str]) -> Job | None:
+def _claim(service: Service, queues: list[Select[str]]) -> Job | None:
     with service.database.write() as write:
         until = time.time() + service.settings.lease_seconds
-        claim = update(Job).where(Job.id == due.limit(1).scalar_subquery())
-        return write.scalar(
-            claim.values(status="running", attempts=Job.attempts + 1, due_at=until).returning(Job)
-        )
+        claim = update(Job).values(status="running", attempts=Job.attempts + 1, due_at=until).returning(Job)
+        for queue in queues:
+            if job_id := write.scalar(queue.limit(1)):
+                return write.scalar(claim.filter_by(id=job_id))
+    return None
 
 
 def _while_held(job: Job) -> Update:

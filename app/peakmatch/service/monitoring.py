@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import func, or_, select
 
 from peakmatch.service.core import Service
 from peakmatch.service.jobs import UNFINISHED
@@ -28,7 +28,9 @@ def check_ready(service: Service) -> str:
 
 
 def backlog(service: Service) -> Backlog:
-    query = select(Job.status, func.count(), func.min(Job.created_at)).where(Job.status.in_(UNFINISHED))
+    begun_or_due = or_(Job.status == "running", (Job.status == "queued") & (Job.due_at <= time.time()))
+    retrying = (Job.status == "queued") & (Job.attempts > 0)
+    query = select(Job.status, func.count(), func.min(Job.created_at)).where(begun_or_due | retrying)
     with service.database.read() as session:
         rows = session.execute(query.group_by(Job.status)).all()
     counts = dict.fromkeys(UNFINISHED, 0) | {status: count for status, count, _ in rows}

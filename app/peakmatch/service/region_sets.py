@@ -1,5 +1,6 @@
 """Reading, listing, relabelling and deleting region sets. The atlas's references are read the same way."""
 
+from functools import partial
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, case, delete, select
@@ -104,7 +105,7 @@ def download(service: Service, caller: Caller, set_id: str) -> tuple[RegionSetRe
     if found.sha256 is None:
         message = "The atlas holds no original peak files. Fetch this one by its accession."
         raise NotFoundError("no_original", message)
-    return found, service.files.get(original(found.sha256))
+    return found, service.files.get(original(found.sha256), found.sha256)
 
 
 def list_sets(service: Service, caller: Caller, listing: SetListing) -> Page[RegionSetRecord]:
@@ -164,6 +165,10 @@ def update_set(service: Service, caller: Caller, set_id: str, changes: SetChange
 
 def delete_set(service: Service, caller: Caller, set_id: str) -> None:
     _refuse_reference(service, caller, set_id)
+    purging.making_room(service, partial(_delete_set, service, caller, set_id))
+
+
+def _delete_set(service: Service, caller: Caller, set_id: str) -> None:
     with service.database.write() as write:
         stored = _writable_set(write, caller, set_id)
         write.note_change(stored)

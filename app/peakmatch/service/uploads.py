@@ -9,7 +9,7 @@ from functools import partial
 from sqlalchemy import delete, select
 
 from peakmatch.errors import InputError
-from peakmatch.service import bundles, collections, jobs, region_sets
+from peakmatch.service import bundles, collections, jobs, purging, region_sets
 from peakmatch.service.access import LOCAL, Caller
 from peakmatch.service.core import Service, active_version
 from peakmatch.service.embedding import queue_embedding
@@ -33,8 +33,7 @@ def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions
         raise InputError("empty_file", "The file is empty.")
     with service.database.read() as session:  # refuse before anything is written
         collections.destination(session, caller, options.collection)
-    service.files.put(original(sha256), data)
-    with service.database.write() as write:
+    with purging.storing(service, caller.owner, original(sha256), data, files=[sha256]) as write:
         collection = collections.destination(write, caller, options.collection)
         collection = collection or collections.add_collection(
             write, caller, NewCollection(name=options.collection)
@@ -51,8 +50,6 @@ def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions
             _queue(write, stored, options)
         described = region_sets.described(active_version(write.state)).where(StoredSet.pk == stored.pk)
         record = region_sets.record(write.execute(described).one())
-    # Deleting another set with these bytes may have taken the file away before our row was committed.
-    service.files.put(original(sha256), data)
     service.work_is_due.set()
     log.info("Upload accepted", extra={"region_set_id": record.id, "job_id": record.job_id})
     return UploadReceipt(**dict(record), duplicate=known is not None)
@@ -97,4 +94,5 @@ def adding(settings: Settings | None = None) -> Iterator[Callable[[bytes, Upload
         bundles.offer_configured_bundle(service)
         if service.settings.broker_url is None:  # there may be nobody else to do it
             bundles.finish_switch(service)
+            purging.finish(service)
         yield partial(add, service, LOCAL)

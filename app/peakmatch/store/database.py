@@ -1,24 +1,28 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import logging
+import os
 import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import Engine, create_engine, event, exc, inspect, make_url, text, update
 from sqlalchemy.orm import Session
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from peakmatch.errors import InputError, PeakmatchError
-from peakmatch.store.errors import UnavailableError, disk_full
+from peakmatch.store.errors import NO_ROOM, UnavailableError, disk_full
 from peakmatch.store.tables import SCHEMA_REVISION, Change, Collection, State, StoredSet
 
 log = logging.getLogger(__name__)
 
 POSTGRES_DISK_FULL = "53100"
+SQLITE_NO_ROOM_FOR_WAL_INDEX = sqlite3.SQLITE_IOERR_SHMSIZE
+RESERVE_BYTES = 8 << 20  # twice the size at which SQLite's log starts over
 
 
 class Write(Session):
@@ -39,6 +43,23 @@ class Database:
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         # Threads queue here, because SQLite makes a waiting writer sleep and poll.
         self._turn = threading.Lock()
+        self._reserve = Path(f"{self.engine.url.database}.reserve") if self.is_sqlite else None
+
+    def keep_reserve(self) -> None:
+        """Set aside the room that deleting needs on a full disk. Whatever stores more asks for it first."""
+        if self._reserve is None:
+            return
+        try:
+            with self._turn, self._reserve.open("ab") as file:
+                file.write(os.urandom(max(0, RESERVE_BYTES - file.tell())))  # zeros could be compressed
+        except OSError as error:
+            if error.errno in NO_ROOM:
+                raise disk_full() from error
+            log.warning("The reserve cannot be written: %r", error)
+
+    def release_reserve(self) -> None:
+        if self._reserve is not None:
+            self._reserve.unlink(missing_ok=True)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -49,6 +70,8 @@ class Database:
     def write(self) -> Iterator[Write]:
         """Commit on leaving. Writers take turns across all processes, so compute before entering."""
         with translated(), self._turn, Write(self.engine, expire_on_commit=False) as write, write.begin():
+            if isinstance(write.connection().connection.dbapi_connection, _ReadOnly):
+                raise disk_full()
             if not self.is_sqlite:  # a writer whose host vanishes must not keep the lock
                 write.execute(text("SET LOCAL idle_in_transaction_session_timeout = '30s'"))
             locking = update(State).values(revision=State.revision + 1).returning(State)
@@ -103,7 +126,7 @@ def translated() -> Iterator[None]:
         cause = getattr(error, "orig", error)
         log.warning("The database failed: %s", cause)
         codes = getattr(cause, "sqlite_errorcode", None), getattr(cause, "sqlstate", None)
-        if sqlite3.SQLITE_FULL in codes or POSTGRES_DISK_FULL in codes:
+        if {sqlite3.SQLITE_FULL, SQLITE_NO_ROOM_FOR_WAL_INDEX, POSTGRES_DISK_FULL} & set(codes):
             raise disk_full() from error
         message = "The database cannot be reached or written. Try again shortly."
         raise UnavailableError("database_unavailable", message) from error
@@ -126,12 +149,37 @@ def _engine(address: str) -> Engine:
     except OSError as error:
         message = f"The store's folder cannot be made ({error}). Point PEAKMATCH_HOME at a writable one."
         raise InputError("bad_setting", message) from error
-    engine = create_engine(make_url("sqlite://").set(database=str(file)), connect_args={"timeout": 30})
-    event.listen(engine, "connect", _set_pragmas)
+    engine = create_engine(make_url("sqlite://").set(database=str(file)), creator=partial(_connect, file))
+    event.listen(engine, "checkin", _drop_if_read_only)
     return engine
 
 
-def _set_pragmas(connection: sqlite3.Connection, _: Any) -> None:
+class _ReadOnly(sqlite3.Connection):
+    """Reads the database's file as it is, and so needs no room beside it."""
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(file, timeout=30, check_same_thread=False)
+    try:
+        _set_pragmas(connection)
+    except sqlite3.Error as error:
+        connection.close()
+        wal = Path(f"{file}-wal")
+        if error.sqlite_errorcode != SQLITE_NO_ROOM_FOR_WAL_INDEX or (wal.exists() and wal.stat().st_size):
+            raise
+        # Without that index nobody is writing, and with an empty log the file is whole.
+        address = f"{file.absolute().as_uri()}?immutable=1"
+        return sqlite3.connect(address, uri=True, check_same_thread=False, factory=_ReadOnly)
+    return connection
+
+
+def _drop_if_read_only(connection: object, pooled: ConnectionPoolEntry) -> None:
+    """It would never see a later write."""
+    if isinstance(connection, _ReadOnly):
+        pooled.close()
+
+
+def _set_pragmas(connection: sqlite3.Connection) -> None:
     for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
     # Two processes that switch a new file to WAL together do not wait for each other. One is enough.

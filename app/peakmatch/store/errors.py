@@ -1,10 +1,19 @@
 """Failures of the database, the disk or the bucket."""
 
-from peakmatch.errors import PeakmatchError
+import errno
+
+from peakmatch.errors import ConflictError, PeakmatchError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 class UnavailableError(PeakmatchError):
     """The store cannot be used just now; the same call may succeed later."""
+
+
+def file_damaged() -> ConflictError:
+    message = "The stored file is not what was uploaded: its SHA-256 differs. Add it again to repair it."
+    return ConflictError("file_damaged", message)
 
 
 def disk_full() -> UnavailableError:

@@ -1,6 +1,6 @@
-"""Uploaded files and bundles, in a folder or a bucket. Every path is made of a content hash."""
+"""Uploaded files, results and bundles, in a folder or a bucket."""
 
-import errno
+import hashlib
 import logging
 import os
 import tempfile
@@ -12,13 +12,15 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from peakmatch.errors import InputError
-from peakmatch.store.errors import UnavailableError, disk_full
+from peakmatch.store.errors import NO_ROOM, UnavailableError, disk_full, file_damaged
 
 log = logging.getLogger(__name__)
 
+ORIGINALS, JOB_FOLDERS = "originals", "cells"
+
 
 def original(sha256: str) -> str:
-    return f"originals/{sha256[:2]}/{sha256}"
+    return f"{ORIGINALS}/{sha256[:2]}/{sha256}"
 
 
 def bundle_folder(version: str) -> str:
@@ -32,26 +34,61 @@ class Files:
             self._fs, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
         except (ImportError, ValueError) as error:
             raise InputError("bad_setting", f"PEAKMATCH_STORAGE_URL cannot be used: {error}") from error
+        self._root = self._root.rstrip("/")
         self._local = isinstance(self._fs, LocalFileSystem)
 
-    def put(self, key: str, data: bytes) -> None:
-        """Durably store `data` unless it is there. No reader ever sees a part of it."""
-        path = f"{self._root}/{key}"
+    def exists(self, key: str) -> bool:
         with _translated():
-            if self._fs.isfile(path):
-                return
-            if self._local:
-                _write_durably(Path(path), data)
-            else:
-                self._fs.pipe_file(path, data)
+            return self._fs.isfile(f"{self._root}/{key}")
 
-    def get(self, key: str) -> bytes:
+    def holds(self, key: str, data: bytes) -> bool:
+        return self.exists(key) and self._read(key) == data
+
+    def put(self, key: str, data: bytes) -> None:
+        """Durably store `data`, replacing a damaged copy. No reader ever sees a part of it."""
+        if self.holds(key, data):
+            return
         with _translated():
+            if not self._local:
+                self._fs.pipe_file(f"{self._root}/{key}", data)
+                return
+            try:
+                _write_durably(Path(self._root, key), data)
+            except FileNotFoundError:  # a purge took the partial file for a dead writer's
+                _write_durably(Path(self._root, key), data)
+
+    def get(self, key: str, sha256: str | None = None) -> bytes:
+        """The bytes, checked against `sha256` where it is known."""
+        if (data := self._read(key)) is None:
+            raise _missing()
+        if sha256 not in (None, hashlib.sha256(data).hexdigest()):
+            raise file_damaged()
+        return data
+
+    def _read(self, key: str) -> bytes | None:
+        with _translated(), suppress(FileNotFoundError):
             return self._fs.cat_file(f"{self._root}/{key}")
+        return None
 
     def remove(self, key: str) -> None:
         with _translated(), suppress(FileNotFoundError):
             self._fs.rm_file(f"{self._root}/{key}")
+
+    def remove_partials(self, key: str) -> None:
+        """What a writer of `key` left when it was killed. A bucket keeps no such thing."""
+        path = Path(self._root, key)
+        with _translated():
+            for partial in path.parent.glob(f"{_partial_prefix(path)}*") if self._local else ():
+                partial.unlink(missing_ok=True)
+
+    def remove_folder(self, folder: str) -> None:
+        with _translated(), suppress(FileNotFoundError):
+            self._fs.rm(f"{self._root}/{folder}", recursive=True)
+
+    def find(self, folder: str) -> list[str]:
+        """Every key at any depth under a folder that may not exist, those of partial files too."""
+        with _translated():
+            return [path.removeprefix(f"{self._root}/") for path in self._fs.find(f"{self._root}/{folder}")]
 
     def keys(self, folder: str) -> list[str]:
         with _translated():
@@ -70,9 +107,21 @@ class Files:
         return cache / folder
 
 
+def _partial_prefix(path: Path) -> str:
+    return f".partial-{path.name}-"
+
+
+def _missing() -> UnavailableError:
+    message = (
+        "A stored file or bucket is missing. Every process needs the same PEAKMATCH_STORAGE_URL. "
+        "Adding a lost file again repairs its sets."
+    )
+    return UnavailableError("file_missing", message)
+
+
 def _write_durably(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
+    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=_partial_prefix(path))
     try:
         with open(descriptor, "wb") as file:  # noqa: PTH123
             file.write(data)
@@ -95,12 +144,9 @@ def _translated() -> Iterator[None]:
         yield
     except Exception as error:  # each fsspec backend raises its own client's exceptions
         log.warning("File storage failed: %r", error)
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        if getattr(error, "errno", None) in NO_ROOM:
             raise disk_full() from error
         if isinstance(error, FileNotFoundError):
-            message = (
-                "A stored file or bucket is missing. Every process needs the same PEAKMATCH_STORAGE_URL."
-            )
-            raise UnavailableError("file_missing", message) from error
+            raise _missing() from error
         message = "File storage cannot be reached or written. Try again shortly."
         raise UnavailableError("storage_unavailable", message) from error

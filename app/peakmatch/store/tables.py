@@ -174,7 +174,8 @@ class Job(Table):
 
     __tablename__ = "jobs"
     __table_args__ = (
-        Index(None, "status", "background", "due_at"),
+        Index(None, "status", "lane", "turn", "due_at"),
+        Index(None, "status", "lane", "requester", "turn"),
         Index(None, "created_at", "id"),
         Index(None, "collection_id", "owner"),
     )
@@ -186,7 +187,9 @@ class Job(Table):
     collection_id: Mapped[str | None] = mapped_column(_part_of("collections.id"))
     set_pk: Mapped[int | None] = mapped_column(_part_of("region_sets.pk"), index=True)
     bundle: Mapped[str | None]
-    background: Mapped[bool] = mapped_column(default=False)  # waits while anything else is due
+    lane: Mapped[str] = mapped_column(server_default="analyses")
+    requester: Mapped[str] = mapped_column(server_default="")  # the owner whose turn it uses
+    turn: Mapped[int] = mapped_column(BigInteger, server_default="0")
     status: Mapped[str] = mapped_column(default="queued")
     due_at: Mapped[float] = mapped_column(default=time.time)  # when it may start, or its lease ends
     attempts: Mapped[int] = mapped_column(default=0)

@@ -6,18 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from sqlalchemy import delete
-
 from peakmatch.errors import ConflictError, InputError, NotFoundError, PeakmatchError
 from peakmatch.features.cells import require_extra
 from peakmatch.models.bundle import Bundle
 from peakmatch.progress import Progress, silently
-from peakmatch.service import jobs
+from peakmatch.service import job_files, jobs, purging
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.options import parse_filters
 from peakmatch.service.queries import UNNAMED
-from peakmatch.store.tables import Job, new_id
+from peakmatch.store.tables import Job
 from peakmatch_client.cell_files import PARTS, Part
 from peakmatch_client.cell_results import CellOptions, CellsResult
 from peakmatch_client.records import Job as JobRecord
@@ -27,7 +25,6 @@ if TYPE_CHECKING:
     from peakmatch.features.cells.reading import Source
 
 _KIND = "embed-cells"
-_INPUT = "input"
 _JOB_LIMITS = {"cells": 200_000, "features": 2_000_000, "entries": 100_000_000, "other_bytes": 256 << 20}
 # Two at once would double the memory, and numba's threads, which UMAP uses, take only one caller.
 _one_at_a_time = threading.Lock()
@@ -69,9 +66,7 @@ def submit_cells(service: Service, caller: Caller, data: bytes, options: CellOpt
     if not data:
         raise InputError("empty_file", "The file is empty.")
     parse_filters(options.where)  # a malformed one is refused before anything is stored
-    folder = f"cells/{new_id()}"
-    service.files.put(f"{folder}/{_INPUT}", data)
-    return jobs.submit(service, caller, _KIND, {"folder": folder, "options": options.model_dump()})
+    return job_files.submit(service, caller, _KIND, {"options": options.model_dump()}, data)
 
 
 def get_cells(service: Service, caller: Caller, job_id: str) -> CellsResult:
@@ -82,22 +77,17 @@ def cell_file(service: Service, caller: Caller, job_id: str, part: Part) -> byte
     job = _succeeded(service, caller, job_id)
     if part == "umap" and not job.params["options"]["umap"]:
         raise NotFoundError("not_found", "These cells were sent with umap=false.")
-    return service.files.get(f"{job.params['folder']}/{PARTS[part]}")
+    return job_files.read(service, job, PARTS[part])
 
 
 def delete_cells(service: Service, caller: Caller, job_id: str) -> None:
-    job = _ended(service, caller, job_id)
-    for name in (_INPUT, *PARTS.values()):
-        service.files.remove(f"{job.params['folder']}/{name}")
-    with service.database.write() as write:
-        write.execute(delete(Job).filter_by(id=job.id))
+    purging.delete_job(service, caller, _ended(service, caller, job_id).id)
 
 
 def _ended(service: Service, caller: Caller, job_id: str) -> Job:
-    record = jobs.get_job(service, caller, job_id)
     with service.database.read() as session:
-        job = session.get(Job, record.id)
-    if job is None or job.kind != _KIND:
+        job = jobs.visible_job(session, caller, job_id)
+    if job.kind != _KIND:
         raise NotFoundError("job_not_found", f"Job {job_id!r} is not about single cells.")
     if job.status in jobs.UNFINISHED:
         raise ConflictError("job_unfinished", f"The job is {job.status}. Wait for /v1/jobs/{job.id} to end.")
@@ -117,13 +107,12 @@ def _embed(service: Service, job: Job) -> jobs.Outcome:
     from peakmatch.features.cells.matrix import Limits
     from peakmatch.features.cells.reading import Source
 
-    stored, options = job.params["folder"], CellOptions(**job.params["options"])
+    options = CellOptions(**job.params["options"])
     with _one_at_a_time, tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         source = Source(folder / UNNAMED)
-        source.path.write_bytes(service.files.get(f"{stored}/{_INPUT}"))
+        source.path.write_bytes(job_files.read(service, job, job_files.INPUT))
         bundle, limits = service.bundle(job.bundle), Limits(**_JOB_LIMITS)
         result = analyse_into(folder, source, bundle, options, method="embed", limits=limits)
-        for name in (name for name in PARTS.values() if (folder / name).exists()):
-            service.files.put(f"{stored}/{name}", (folder / name).read_bytes())
-    return jobs.Outcome(result.model_dump(mode="json"))
+        parts = [folder / name for name in PARTS.values() if (folder / name).exists()]
+        return job_files.outcome(service, job, result.model_dump(mode="json"), parts)
