@@ -21,6 +21,7 @@ class Settings(BaseSettings):
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     rate_limit: str = "12000/minute"
     max_upload_bytes: int | None = Field(default=None, gt=0)
+    body_timeout_seconds: float = Field(default=30, gt=0)
     lease_seconds: float = Field(default=12, gt=0)
 
     @classmethod

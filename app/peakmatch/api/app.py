@@ -15,9 +15,9 @@ from starlette.exceptions import HTTPException
 
 from peakmatch import features
 from peakmatch.api import problems, routes
+from peakmatch.api.bodies import Turns
 from peakmatch.api.gate import Gate, parse_rate
 from peakmatch.api.observing import Observer
-from peakmatch.api.routing import new_turns
 from peakmatch.errors import PeakmatchError
 from peakmatch.service.background import repeating, server_steps
 from peakmatch.service.bundles import offer_configured_bundle
@@ -40,7 +40,7 @@ def create_app(service: Service) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service, app.state.turns = service, new_turns()
+    app.state.service, app.state.turns = service, Turns()
     for found in pkgutil.iter_modules(routes.__path__):
         if router := getattr(importlib.import_module(f"{routes.__name__}.{found.name}"), "router", None):
             app.include_router(router)

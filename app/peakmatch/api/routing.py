@@ -4,31 +4,29 @@ A route that takes a peak file passes `openapi_extra=takes_file(scope)` and has 
 Other routes need the `read` scope for GET and `write` otherwise, unless they pass `needs(scope)`.
 """
 
-import asyncio
 import difflib
-from collections import defaultdict
-from collections.abc import Callable, Coroutine
+import tempfile
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Annotated, Any, TypeVar
+from functools import cached_property, partial
+from typing import Annotated, Any, BinaryIO, TypeVar
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.openapi.utils import get_openapi
+from fastapi.responses import StreamingResponse
 from fastapi.routing import APIRoute
-from starlette.datastructures import UploadFile
-from starlette.types import Message, Receive
 
+from peakmatch.api import bodies
 from peakmatch.api.problems import MEDIA_TYPE
-from peakmatch.errors import InputError, LimitError
+from peakmatch.errors import InputError
 from peakmatch.regions.reading import MAX_SENT_BYTES
 from peakmatch.service.access import Caller, Scope
 from peakmatch.service.core import Service
 from peakmatch_client.options import ReadOptions
 
 MAX_JSON_BYTES = 1 << 20
-LARGE_FILE_BYTES = 4 << 20
-FILES_AT_ONCE = 3
 
 Named = TypeVar("Named", bound=ReadOptions)
 
@@ -47,16 +45,16 @@ def needs(scope: Scope) -> dict[str, Any]:
     return {"x-scope": scope}
 
 
+def reads_stored_file() -> dict[str, Any]:
+    """Such a route takes turns with the large files that are sent."""
+    return {"x-reads-stored-file": True}
+
+
 def takes_file(scope: Scope) -> dict[str, Any]:
     binary = {"type": "string", "format": "binary"}
     form = {"type": "object", "properties": {"file": binary}, "required": ["file"]}
     content = {"multipart/form-data": {"schema": form}, "application/octet-stream": {"schema": binary}}
     return needs(scope) | {"requestBody": {"required": True, "content": content}}
-
-
-def new_turns() -> dict[tuple[Scope, bool], asyncio.Semaphore]:
-    """By scope and whether the file is large. More at once would fight cheap requests for the interpreter."""
-    return defaultdict(lambda: asyncio.Semaphore(FILES_AT_ONCE))
 
 
 class Route(APIRoute):
@@ -68,21 +66,33 @@ class Route(APIRoute):
         async def checked(request: Request) -> Response:
             scope = extra.get("x-scope", "read" if request.method == "GET" else "write")
             request.state.caller.require(scope)
-            options = request.query_params.multi_items()
-            self._check(options, request.path_params)
-            most = request.app.state.service.settings.max_upload_bytes or MAX_SENT_BYTES
-            receive = _limited(request, min(most, MAX_SENT_BYTES) if has_file else MAX_JSON_BYTES)
-            request = Request(request.scope, receive)
+            self._check(request.query_params.multi_items(), request.path_params)
+            settings = request.app.state.service.settings
+            most = min(settings.max_upload_bytes or MAX_SENT_BYTES, MAX_SENT_BYTES)
+            patience = settings.body_timeout_seconds
+            request = bodies.limited(request, most if has_file else MAX_JSON_BYTES, patience)
+            turn = partial(request.app.state.turns.take, request.state.caller.owner, scope)
             if has_file:
-                request.state.sent, fields = await _read_file(request)
-                self._check(options + fields, {})
-                request.scope["query_string"] = urlencode(options + fields).encode()
-                async with request.app.state.turns[scope, len(request.state.sent.data) > LARGE_FILE_BYTES]:
-                    return await respond(request)
+                return await with_file(request, turn)
             # Read here, because FastAPI would report a body over the limit as one that it cannot parse.
-            if await request.body() and self.body_field and "json" not in _content_type(request):
+            if await request.body() and self.body_field and "json" not in bodies.content_type(request):
                 raise InputError("bad_option", "Send the body with `Content-Type: application/json`.")
-            return await respond(request)
+            async with turn(large=True) if extra.get("x-reads-stored-file") else nullcontext():
+                return await respond(request)
+
+        async def with_file(
+            request: Request, turn: Callable[..., AbstractAsyncContextManager[None]]
+        ) -> Response:
+            async with bodies.spooled_file(request) as (file, fields):
+                options = request.query_params.multi_items() + fields
+                self._check(options, {})
+                query = {"query_string": urlencode(options).encode()}
+                async with turn(large=(file.size or 0) > bodies.LARGE_FILE_BYTES):
+                    request.state.sent = Sent(await bodies.read(request, file), file.filename)
+                    try:
+                        return await respond(Request({**request.scope, **query}, request.receive))
+                    finally:
+                        del request.state.sent  # the connection may outlive its turn
 
         return checked
 
@@ -115,47 +125,22 @@ class Route(APIRoute):
                 raise InputError("bad_option", f"{name} is given twice, as {first[name]!r} and as {value!r}.")
 
 
-def _limited(request: Request, most: int) -> Receive:
-    refusal = LimitError(
-        "too_large", f"The request is over the limit of {most:,} bytes. Peak files may be gzipped."
-    )
-    if int(request.headers.get("content-length", 0)) > most:
-        raise refusal
-    received = 0
+def streamed(write: Callable[[BinaryIO], object], media_type: str, filename: str | None = None) -> Response:
+    """A large answer is written to disk now, so that a slow reader holds no memory."""
+    with ExitStack() as opened:
+        file = opened.enter_context(tempfile.TemporaryFile())
+        write(file)
+        opened.pop_all()
+    headers = {"Content-Length": str(file.tell())}
+    if filename:
+        headers["Content-Disposition"] = f'attachment; filename="{filename}"'
 
-    async def receive() -> Message:
-        nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        if received > most:
-            raise refusal
-        return message
+    def chunks() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(lambda: file.read(1 << 20), b"")
 
-    return receive
-
-
-def _content_type(request: Request) -> str:
-    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
-
-
-async def _read_file(request: Request) -> tuple[Sent, list[tuple[str, str]]]:
-    """Anything but multipart is the file itself: `curl --data-binary` calls its body a form."""
-    if _content_type(request) != "multipart/form-data":
-        data = await request.body()
-        one_long_line = len(data) > 1000 and b"\n" not in data and b"\r" not in data and data.isascii()
-        if one_long_line and _content_type(request) == "application/x-www-form-urlencoded":
-            raise InputError(
-                "no_file", "The body has no line ends. Use `curl --data-binary`: `-d` removes them."
-            )
-        return Sent(data), []
-    async with request.form(max_files=1) as form:
-        file = form.get("file")
-        if not isinstance(file, UploadFile):
-            raise InputError(
-                "no_file", "Send the file in the form field `file`, as in `curl -F file=@peaks.bed`."
-            )
-        fields = [(name, value) for name, value in form.multi_items() if isinstance(value, str)]
-        return Sent(await file.read(), file.filename), fields
+    return StreamingResponse(chunks(), media_type=media_type, headers=headers)
 
 
 def api_router(tag: str, prefix: str = "/v1") -> APIRouter:

@@ -1,5 +1,6 @@
 """A file's peaks on a known assembly: the one form that the models see."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -33,7 +34,7 @@ class RegionSet:
         """Build a set from intervals in any order."""
         return cls(assembly, start, end, signal).take(np.lexsort((end, start)))
 
-    def take(self, rows: NDArray[np.int64] | NDArray[np.bool_]) -> Self:
+    def take(self, rows: NDArray[np.int64] | NDArray[np.bool_] | slice) -> Self:
         signal = None if self.signal is None else self.signal[rows]
         return replace(self, start=self.start[rows], end=self.end[rows], signal=signal)
 
@@ -67,6 +68,13 @@ class RegionSet:
 
     def to_bed(self) -> bytes:
         """BED3 text, or narrowPeak where there is a signal."""
+        return b"".join(self.bed_pieces())
+
+    def bed_pieces(self, rows: int = 50_000) -> Iterator[bytes]:
+        """`to_bed` a part at a time: as Python's strings, a row takes twenty times its room here."""
+        return (self.take(slice(first, first + rows))._bed() for first in range(0, len(self), rows))
+
+    def _bed(self) -> bytes:
         rows = [f"{name}\t{start}\t{end}" for name, start, end in self.assembly.rows(self.start, self.end)]
         if self.signal is not None:
             values = zip(rows, self.signal.tolist(), strict=True)

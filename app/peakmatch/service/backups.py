@@ -4,7 +4,6 @@ Format 2 has a manifest. Format 1 has none, and holds no files of single-cell jo
 """
 
 import hashlib
-import json
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +14,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection, delete, func, insert, select
 
-from peakmatch.errors import ConflictError, InputError, PeakmatchError
+from peakmatch.errors import BundleError, ConflictError, InputError, PeakmatchError
+from peakmatch.models.bundle import Bundle
 from peakmatch.service import job_files
 from peakmatch.service.core import Service
 from peakmatch.settings import Settings
@@ -194,17 +194,18 @@ def _copy_bundles(snapshot: Service, source: Service, target: Service) -> Iterat
     with snapshot.database.read() as session:
         versions = session.scalars(select(KeptBundle.version)).all()
     for version in versions:
-        found = set()
-        for key in source.files.find(bundle_folder(version)):
-            target.files.put(key, data := source.files.get(key))
-            found.add(hashlib.sha256(data).hexdigest())
-        if not _is_whole(source, version, found):
+        folder = bundle_folder(version)
+        keys = source.files.find(folder)
+        for key in keys:
+            target.files.put(key, source.files.get(key))
+        if not (keys and _is_whole(snapshot.files.on_disk(folder, snapshot.settings.home))):
             yield f"The store's copy of the bundle {version} is damaged. `peakmatch bundle use` repairs it."
 
 
-def _is_whole(source: Service, version: str, hashes: set[str]) -> bool:
+def _is_whole(bundle: Path) -> bool:
     try:
-        manifest = json.loads(source.files.get(f"{bundle_folder(version)}/manifest.json"))
-    except (PeakmatchError, ValueError):
+        for part in Bundle.load(bundle).parts:
+            part.verify()
+    except BundleError:
         return False
-    return set(manifest["parts"].values()) <= hashes
+    return True

@@ -1,14 +1,12 @@
 """Collections, each addressed by its name or its id."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
+from functools import partial
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 
-from peakmatch.api.routing import TheCaller, TheService, api_router
+from peakmatch.api.routing import TheCaller, TheService, api_router, streamed
 from peakmatch.service import collections, export, heads
 from peakmatch_client.options import CollectionChanges, ModelChoice, NewCollection
 from peakmatch_client.paging import Page
@@ -60,17 +58,8 @@ def fit_collection_head(service: TheService, caller: TheCaller, collection: str)
 )
 def export_collection_vectors(
     service: TheService, caller: TheCaller, collection: str, options: Annotated[ModelChoice, Query()]
-) -> StreamingResponse:
+) -> Response:
     """Parquet, with the columns `id`, `name`, `labels` and `vector`."""
-    with ExitStack() as opened:
-        file = opened.enter_context(tempfile.TemporaryFile())
-        export.export_vectors(service, caller, collection, options.model, file)
-        opened.pop_all()
-
-    def chunks() -> Iterator[bytes]:
-        with file:
-            file.seek(0)
-            yield from iter(lambda: file.read(1 << 20), b"")
-
-    headers = {"Content-Disposition": 'attachment; filename="vectors.parquet"'}
-    return StreamingResponse(chunks(), media_type=PARQUET, headers=headers)
+    return streamed(
+        partial(export.export_vectors, service, caller, collection, options.model), PARQUET, "vectors.parquet"
+    )

@@ -7,7 +7,7 @@ from itertools import islice
 from pydantic import ValidationError
 
 from peakmatch.analysis.fingerprint import fingerprint
-from peakmatch.errors import InputError
+from peakmatch.errors import InputError, LimitError
 from peakmatch.features.checks import pairs, verdicts
 from peakmatch.features.checks.vocabulary import Vocabulary
 from peakmatch.models.bundle import Bundle, SpeciesBundle
@@ -16,6 +16,7 @@ from peakmatch.service.queries import UNNAMED
 from peakmatch_client.checks import CheckOptions, CheckResult, FileEvidence
 
 _LONGEST_LINE = 1 << 17
+_MAX_CONTAINERS, _MAX_VALUES = 30 * pairs.MAX_FILES, 200 * pairs.MAX_FILES
 
 
 def check_file(bundle: Bundle, data: bytes, options: CheckOptions) -> FileEvidence:
@@ -31,6 +32,7 @@ def check_file(bundle: Bundle, data: bytes, options: CheckOptions) -> FileEviden
 
 def compare_files(data: bytes) -> CheckResult:
     """`data` has a line of JSON for each file, as `check_file` answered."""
+    _require_small_json(data)
     lines = list(islice(filter(bytes.strip, io.BytesIO(data)), pairs.MAX_FILES + 1))
     pairs.require_few_enough(len(lines))
     if not lines:
@@ -39,12 +41,20 @@ def compare_files(data: bytes) -> CheckResult:
 
 
 def read_result(data: bytes) -> CheckResult:
+    _require_small_json(data)
     try:
         result = CheckResult.model_validate_json(data)
     except ValidationError:
         raise InputError("bad_evidence", "Send the result of a check or an audit, unchanged.") from None
     pairs.require_few_enough(len(result.files))
     return result
+
+
+def _require_small_json(data: bytes) -> None:
+    """Before parsing, which takes up to a kilobyte for each object however short its text."""
+    pairs.require_few_enough(data.count(b'"file":'))
+    if data.count(b"{") + data.count(b"[") > _MAX_CONTAINERS or data.count(b",") > _MAX_VALUES:
+        raise LimitError("too_large", "This is more JSON than any check gives. Send its answers unchanged.")
 
 
 def _evidence(line: bytes, number: int) -> FileEvidence:

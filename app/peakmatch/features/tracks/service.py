@@ -1,6 +1,7 @@
 """Region sets as genome-browser tracks, and the little that a browser needs of a genome."""
 
 import re
+from collections.abc import Iterator
 
 from peakmatch.errors import InputError
 from peakmatch.models.bundle import Bundle, SpeciesBundle
@@ -27,7 +28,7 @@ def describe(service: Service, caller: Caller, set_id: str, options: TrackOption
     return _describe(bundle, set_id, region_sets.subject(service, caller, set_id, bundle), options)
 
 
-def stored_track(service: Service, caller: Caller, set_id: str, options: TrackOptions) -> bytes:
+def stored_track(service: Service, caller: Caller, set_id: str, options: TrackOptions) -> Iterator[bytes]:
     bundle = service.bundle()
     subject = region_sets.subject(service, caller, set_id, bundle)
     track = _describe(bundle, set_id, subject, options)
@@ -41,7 +42,7 @@ def stored_track(service: Service, caller: Caller, set_id: str, options: TrackOp
     return _bed(track.name, track.note, regions)
 
 
-def file_track(bundle: Bundle, data: bytes, options: ReadOptions) -> bytes:
+def file_track(bundle: Bundle, data: bytes, options: ReadOptions) -> Iterator[bytes]:
     peaks = read_peaks(data, strict=options.strict)
     placement = place(peaks, bundle.maps, genome=options.genome, strict=options.strict)
     return _bed(options.name or UNNAMED, PEAKS_NOTE, placement.regions)
@@ -86,10 +87,11 @@ def _assembly(bundle: Bundle | SpeciesBundle, genome: str) -> Assembly:
     return assembly
 
 
-def _bed(name: str, note: str, regions: RegionSet) -> bytes:
+def _bed(name: str, note: str, regions: RegionSet) -> Iterator[bytes]:
     kind = "" if regions.signal is None else " type=narrowPeak"
     line = f'track name="{_plain(name)}" description="{_plain(note)}" db={regions.assembly.name}{kind}\n'
-    return line.encode() + regions.to_bed()
+    yield line.encode()
+    yield from regions.bed_pieces()
 
 
 def _plain(text: str) -> str:
