@@ -33,6 +33,7 @@ def _text(longest: int, shortest: int = 1) -> StringConstraints:
 Word = Annotated[str, _text(100), AfterValidator(_printable)]
 Name = Annotated[str, _text(255), AfterValidator(_printable)]
 Text = Annotated[str, _text(2200, 0), AfterValidator(_printable)]
+Pair = Annotated[str, _text(2 * 100 + 1 + 2200, 0), AfterValidator(_printable)]  # a Word, escaped, and a Text
 
 
 def bad_options(errors: Iterable[Mapping[str, Any]]) -> InputError:
@@ -97,7 +98,7 @@ class SearchOptions(NeighborOptions, ReadOptions):
 
 class UploadOptions(ReadOptions):
     collection: Word = Field(default=DEFAULT_COLLECTION, description="A new name makes a private collection.")
-    label: list[Text] = Field(default=[], description="`KEY=VALUE`.")
+    label: list[Pair] = Field(default=[], description="`KEY=VALUE`. Write a `=` inside the key as `\\=`.")
 
 
 class Paging(Options):
@@ -145,9 +146,14 @@ def parameters(options: Mapping[str, Any]) -> dict[str, Any]:
 def _pairs(value: Any) -> Any:
     if hasattr(value, "items"):
         pairs = [(key, one) for key, some in value.items() for one in (some if _is_several(some) else [some])]
-        # A table's blank cell is None or NaN, and must not become the label "nan".
-        return [f"{key}={'' if str(one) in ('None', 'nan', '<NA>') else one}" for key, one in pairs]
+        return [_pair(str(key), item) for key, item in pairs]
     return [value] if isinstance(value, str) else value
+
+
+def _pair(key: str, value: object) -> str:
+    """A table's blank cell is None or NaN, and must not become the label "nan". Text stays as it is."""
+    blank = not isinstance(value, str) and str(value) in ("None", "nan", "<NA>")
+    return re.sub(r"[\\=]", r"\\\g<0>", key) + ("=" if blank else f"={value}")
 
 
 def _is_several(value: object) -> bool:

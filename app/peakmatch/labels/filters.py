@@ -26,11 +26,12 @@ class LabelFilter:
     @classmethod
     def parse(cls, text: str, schema: Schema | None = None) -> Self:
         """Without a bundle's schema, values are read in the shipped one."""
-        match = re.fullmatch(r"([^=]*?)(!?)=(.*)", text, re.DOTALL)
-        if match is None or not column_key(match[1]) or not value_key(match[3]):
+        stated, value = split_pair(text) or ("", "")
+        key = stated.removesuffix("!")
+        if not column_key(key) or not value_key(value):
             raise InputError("bad_filter", f"The filter {text!r} is not KEY=VALUE or KEY!=VALUE.")
-        hierarchy = hierarchy_of(shipped_schema() if schema is None else schema, match[1])
-        return cls(column_key(match[1]), match[3].strip(), bool(match[2]), term_keys(hierarchy, match[3]))
+        hierarchy = hierarchy_of(shipped_schema() if schema is None else schema, key)
+        return cls(column_key(key), value.strip(), key != stated, term_keys(hierarchy, value))
 
     @cached_property
     def index_keys(self) -> frozenset[str]:
@@ -40,6 +41,12 @@ class LabelFilter:
         """Whether the labels hold the value, be the filter negated or not."""
         values = (value for key, value in labels.items() if column_key(key) == self.key)
         return any(not self.index_keys.isdisjoint(index_keys(value)) for value in values)
+
+
+def split_pair(text: str) -> tuple[str, str] | None:
+    r"""The two sides of `KEY=VALUE`. In the key, `\=` stands for `=` and `\\` for `\`."""
+    match = re.fullmatch(r"((?:\\[\\=]|[^=])*+)=(.*)", text, re.DOTALL)
+    return (re.sub(r"\\([\\=])", r"\1", match[1]), match[2]) if match else None
 
 
 def passes(labels: Mapping[str, str], filters: Sequence[LabelFilter]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from peakmatch.errors import InputError
 from peakmatch.labels import LabelFilter, Schema, column_key
+from peakmatch.labels.filters import split_pair
 
 MAX_LABELS = 100
 
@@ -13,12 +14,14 @@ def parse_filters(where: Iterable[str], schema: Schema | None = None) -> list[La
 
 
 def parse_labels(texts: Iterable[str]) -> dict[str, str]:
-    pairs = [text.partition("=") for text in texts]
-    if unpaired := [key for key, equals, _ in pairs if not equals]:
-        raise InputError("bad_label", f"The label {unpaired[0]!r} is not KEY=VALUE.")
-    if len({column_key(key) for key, _, _ in pairs}) < len(pairs):
+    pairs = []
+    for text in texts:
+        if (pair := split_pair(text)) is None:
+            raise InputError("bad_label", f"The label {text!r} is not KEY=VALUE.")
+        pairs.append(pair)
+    if len({column_key(key) for key, _ in pairs}) < len(pairs):
         raise InputError("bad_label", "A label's key is given twice; each key takes one value.")
-    return merged_labels({}, ((key, value) for key, _, value in pairs))
+    return merged_labels({}, pairs)
 
 
 def merged_labels(labels: Mapping[str, str], changes: Iterable[tuple[str, str | None]]) -> dict[str, str]:
