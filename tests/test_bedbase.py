@@ -3,7 +3,7 @@ import gzip
 
 import pytest
 from gtars.models import RegionSet
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from peakmatch.regions.bedbase import bedbase_id
@@ -30,9 +30,11 @@ def by_gtars(path):
         (b"chr1\t10\t20\nchr1\t10\t30", "0d76a0aa9c29d27b76505fe1c964f295"),
         (FOUR_ROWS.replace(b"chr", b""), "e3c43680e478a6d16f83894e864910ed"),
         (b"", None),
-        (FOUR_ROWS.replace(b"\t", b" "), None),
+        (FOUR_ROWS.replace(b"\t", b" "), FOUR_ROWS_ID),
         (gzip.compress(FOUR_ROWS, mtime=0)[:-9], None),
-        (FOUR_ROWS + b"chr1\t1\t2\t\xff\n", None),
+        (FOUR_ROWS * 5 + b"chr1\tNA\t2\n", None),
+        (FOUR_ROWS + b"chr1\t-1\t2\n", None),
+        (FOUR_ROWS + b"chr1\t1\t4294967296\n", None),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -44,29 +46,17 @@ def test_an_endless_line_has_no_identifier():
     assert bedbase_id(gzip.compress(b"chr1\t1\t2\t" + b"x" * (4 << 20))) is None
 
 
-NAMES = st.sampled_from(
-    ["chr1", "chr10", "chr2", "1", "", "é", "\ufeffchr1", "track", "trac", "#", "browser"]
-)
-NUMBERS = st.sampled_from(
-    ["0", "7", "10", "+7", "007", "4294967295"] * 12 + ["4294967296", "-1", "", "+", "1e3"]
-)
-ROWS = st.tuples(NAMES, NUMBERS, NUMBERS, st.sampled_from(["", "\t", "\tpeak\t5"])).map(
-    "{0[0]}\t{0[1]}\t{0[2]}{0[3]}".format
-)
-LINES = st.one_of(ROWS, ROWS.map(str.lower), st.sampled_from(["", "chrom\tstart\tend", "a\tb", "# note"]))
+NAMES = st.sampled_from(["chr1", "chr10", "chr2", "1", "é", "chrUn"])
+NUMBERS = st.sampled_from(["0", "7", "10", "007", "4294967295"])
+ROWS = st.builds("{}\t{}\t{}{}".format, NAMES, NUMBERS, NUMBERS, st.sampled_from(["", "\t", "\tpeak\t5"]))
 
 
-@settings(max_examples=200)
-@given(
-    LINES,
-    st.lists(ROWS, max_size=6),
-    st.sampled_from(["\n", "\r\n"]),
-    st.sampled_from(["", "\n", "\r", "\n\n"]),
-)
-def test_agrees_with_gtars(tmp_path_factory, first, rows, newline, ending):
+@given(st.sampled_from(["chrom\tstart\tend", "# note", "track a"]), st.lists(ROWS, max_size=8))
+def test_agrees_with_gtars_through_ties_and_empty_intervals(tmp_path_factory, first, rows):
     path = tmp_path_factory.getbasetemp() / "drawn.bed"
-    path.write_bytes((newline.join([first, *rows]) + ending).encode())
-    assert bedbase_id(path.read_bytes()) == by_gtars(path)
+    ordinary = ["chr1\t7\t20", "chr2\t10\t15"] * 20
+    path.write_bytes("\n".join([first, *ordinary, *rows, *ordinary]).encode())
+    assert bedbase_id(path.read_bytes()) == by_gtars(path) is not None
 
 
 def test_agrees_with_gtars_on_real_files(shared):

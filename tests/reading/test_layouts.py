@@ -87,6 +87,7 @@ WITH_SIGNAL = {
     "another order": ("{v},{e},p{i},{s},{n}", "Fold Enrichment,END,name,Start,Chromosome", "table"),
     "summit first": (tabs("{c} {i} {s} {e} {v}"), tabs("chr summit start_bp end_bp score"), "table"),
     "UCSC bin": ("585\t" + NARROW, "#bin\t" + HEADER, "narrowPeak"),
+    "BED6, annotated": (tabs("{c} {s} {e} p{i} {v} . Intron coding -{i}"), None, "BED"),
     "loci with a score": ("{c}:{s}-{e},{v}", "peak,score", "loci"),
 }
 WITHOUT_SIGNAL = {
@@ -107,6 +108,19 @@ WITHOUT_SIGNAL = {
     "loci": ("{c}:{s}-{e}", None),
     "loci with thousands": ("{c}:{s:,}-{e:,}", "My regions"),
     "loci of Signac": ('"{i}","{c}-{s}-{e}"', '"","x"'),
+    **{
+        f"loci with {end}": ("{c}:{s}-{e}" + end, None)
+        for end in (":+", ":-", ":*", "(-)", " (+)", "_+", ".1")
+    },
+    "repeated loci of Signac": ('"{c}-{s}-{e}.{i}",1e-30,"3"', '"","p_val","cluster"'),
+    "SAF": (tabs("p{i} {c} {s1} {e} +"), tabs("GeneID Chr Start End Strand")),
+    "SAF of nf-core": (tabs("Interval_{i} {c} {s} {e} +"), tabs("GeneID Chr Start End Strand")),
+    "counts of nf-core": (
+        tabs("Interval_{i} {c} {s} {e} + {w} 7"),
+        tabs("Geneid Chr Start End Strand Length a"),
+    ),
+    "scores of merged peaks": (BED3 + "\ta{i},b{i}\t1000,{score}", None),
+    "files that share an interval": (BED3 + "\t2\t1,{i}", None),
     "loci over counts": (tabs("{c}_{s}_{e} 5 {i} 900"), None),
     **{
         f"signal {value!r}": (NARROW.replace("{v}", value), None)
@@ -187,6 +201,12 @@ def test_negative_starts_summits_and_repeats_are_kept():
         ("1,250 2,500 3,750", [1.25, 2.5, 3.75]),
         ("1,250 2.5 7", [1250, 2.5, 7]),
         ("1,250 2,5 7", [1.25, 2.5, 7]),
+        ("5 12.May 9 8 7", [5, 7.5, 9, 8, 7]),
+        ("1000 1000,800 600 700 500", [1000, 650, 600, 700, 500]),
+        ("1000 1000,800 600 567,800 500", None),
+        ("1.5 2.5,3.5 4.5 5.5,6.5 7.5", None),
+        ("Intron 3'UTR Exon 5'UTR", None),
+        ("1,234 17 2,345", None),
         ("5 . . . 9", None),
         ("5 NA 5 -1 5", None),
     ],
@@ -194,6 +214,37 @@ def test_negative_starts_summits_and_repeats_are_kept():
 def test_signal_values(values, expected):
     signal = read_peaks("".join(f"chr1\t5\t9\tp\t{value}\n" for value in values.split()).encode()).signal
     assert (signal if signal is None else signal.tolist()) == expected
+
+
+def test_lists_are_noticed_beyond_the_rows_that_are_sampled():
+    data = write(BED3 + "\tp\t{score}", rows=make_rows(20_000)) + b"chr1\t5\t9\ta,b\t567,800\n" * 300
+    peaks = read_peaks(data, strict=True)
+    assert (len(peaks), peaks.signal) == (20_300, None)
+
+
+@pytest.mark.parametrize(
+    "template", [NARROW, BED3 + "\t{v}", BED3 + "\tp{i}\t{v}", WITH_SIGNAL["MACS, no header"][0]]
+)
+def test_a_stray_tab_shifts_no_signal(template):
+    lines = write(template).splitlines()
+    row = lines[25].split(b"\t")
+    for at in range(3, len(row) + 1):
+        lines[25] = b"\t".join([*row[:at], b"", *row[at:]])
+        assert_reads(b"\n".join(lines))
+
+
+def test_a_tab_in_a_name_shifts_no_signal():
+    assert_reads(write(NARROW).replace(b"peak_25", b"peak\t25"))
+
+
+def test_a_lost_field_lends_no_other_columns_value():
+    peaks = read_peaks(CLEAN.replace(b"\t%a" % ROWS[25][3], b""))
+    assert peaks.unread_signals == 1
+    assert peaks.signal[25] == np.median(np.delete(peaks.signal, 25))
+
+
+def test_ragged_files_keep_their_signal():
+    assert_reads(write(NARROW).replace(b"\t70\nchr1", b"\t70\tTP53\tpromoter\nchr1"))
 
 
 def test_a_file_that_inflates_far_is_read_whole():

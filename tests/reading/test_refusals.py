@@ -22,7 +22,6 @@ BAD_ROWS = {
     "chr1\t100": "lacks",
     "\t100\t200": "lacks",
     "chr1\t1\t99999999999999999999": "beyond any chromosome",
-    "chr1\t100\t200\tp\t0\t.\t12.May\t1\t1\t1": "signal that is not a number",
 }
 
 
@@ -91,6 +90,8 @@ FOREIGN = [
     ("FASTQ", b"@read 1\nACGTN\n+\nIIIII\n"),
     ("FASTA", b">chr1\nACGTACGTACGT\n"),
     ("GFF", write("{c}\tmacs\tpeak\t{s1}\t{e}\t{v}\t.\t.\tID=p{i}", "##gff-version 3")),
+    ("GFF", write("{c}\tp{i}\t\t{s1}\t{e}\t\t.\t\tp{i}")),
+    ("GFF", write("{c}\tp{i}\t{i}\t{s1}\t{e}\t{v}\t.\t.\tp{i}")),
     ("GTF", write('{n}\thavana\texon\t{s1}\t{e}\t.\t+\t0\tgene_id "a";')),
     ("BEDPE", write(BED3 + "\t" + BED3 + "\tloop")),
     ("workbook", archive("xlsx")),
@@ -115,7 +116,6 @@ AMBIGUOUS = {
     "rounding, 1-based": (write("{c},{s:.2E},{e:.2E}", "seqnames,start,end"), "rounded_coordinates"),
     "rounding of a few": (write(BED3) + b"chr1\t1.27E+08\t1.27E+08\n" * 2, "rounded_coordinates"),
     "points in coordinates": (b"chr1\t1.234\t2.345\nchr1\t100.000\t200.000\n", "ambiguous_number"),
-    "commas in the signal": (b"chr1\t5\t9\t1,234\nchr1\t5\t9\t17\n", "ambiguous_number"),
     "commas for both": (write("{c},{s:,},{e:,}"), "ambiguous_number"),
     "spaces for both": (write("{c} {s:,} {e:,}").replace(b",", b" "), "ambiguous_number"),
     "two tables": (write(BED3, "chr\tstart\tend") + write(BED3, "seqnames\tstart\tend"), "mixed_layouts"),

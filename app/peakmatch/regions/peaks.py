@@ -25,6 +25,10 @@ class Peaks:
     bad_rows: int = 0
     bad_lines: tuple[int, ...] = ()
     """The 1-based line numbers of the first few rows that were dropped."""
+    unread_signals: int = 0
+    """Rows whose signal could not be read, and was set to the median."""
+    empty_rows: tuple[tuple[int, str, int, int], ...] = ()
+    """The first of the bad rows that do not end after their start: rows before it, name, start and end."""
 
     def __len__(self) -> int:
         return len(self.start)

@@ -18,6 +18,7 @@ _WARNINGS = {
     "bad_rows": "Dropped {rows} that could not be read or had end <= start (first at line {lines}).",
     "other_contigs": "Dropped {rows} on alternate, decoy or unplaced contigs.",
     "outside_chromosome": "Dropped {rows} wholly outside a chromosome.",
+    "unread_signal": "The signal of {rows} could not be read, and counts as the median.",
     "clipped": "Clipped {rows} to a chromosome's ends.",
     "repeated": "Dropped {rows} that repeated an interval; the strongest of each was kept.",
 }
@@ -61,6 +62,7 @@ def clean(peaks: Peaks, assembly: Assembly) -> tuple[RegionSet, dict[str, int]]:
         "bad_rows": peaks.bad_rows,
         "other_contigs": other,
         "outside_chromosome": outside,
+        "unread_signal": peaks.unread_signals,
         "clipped": clipped,
     }
     regions = RegionSet(assembly, start, end, None if peaks.signal is None else peaks.signal.copy())

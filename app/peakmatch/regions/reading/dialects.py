@@ -21,7 +21,7 @@ _SCORE_NAME = re.compile("score|peakscore|value|height|pileup|tags|counts?|cover
 _is_unnamed = re.compile(r"(?:v|x|col|column|field|unnamed)?\d*").fullmatch
 # pyranges gives narrowPeak's columns the names of BED's.
 _fits_signal = re.compile("thickstart|f[ce]|fold.*|.*(?:signal|enrich).*").fullmatch
-_is_number_or_word = re.compile(rf"{NUMBER}|\D*").fullmatch
+_is_number_or_missing = re.compile(rf"{NUMBER}|\W*(?:n/?a|nan|null|none|inf|infinity)?\W*", re.I).fullmatch
 _is_strand = re.compile(r"[-+.*]?|NA").fullmatch
 _is_colour = re.compile(r"\d+,\d+,\d+").fullmatch
 _is_position = re.compile(r"[0-9]{1,15}").fullmatch
@@ -67,6 +67,8 @@ def _origin(table: list[Column], names: Sequence[str], places: Places) -> tuple[
     chrom, start, end = places
     lengths = next((at for at, name in enumerate(names) if name in ("width", "length")), end + 1)
     excess = _excess(table[start], table[end], table[lengths]) if lengths < len(table) else None
+    if _is_nf_core_saf(table, names):
+        return "table", 0
     if excess == 0 and not _is_unnamed(names[lengths]):
         return "", 0
     if "foldenrichment" in names and {"length", "abssummit"} & set(names):
@@ -79,6 +81,12 @@ def _origin(table: list[Column], names: Sequence[str], places: Places) -> tuple[
     if excess == 1 and (names[lengths] or (len(following) > 1 and _most(_is_strand, following[1]))):
         return "GRanges" if lengths == end + 1 else "table", 1
     return ("HOMER", 1) if places == (1, 2, 3) and _is_homer(table, names) else ("", 0)
+
+
+def _is_nf_core_saf(table: list[Column], names: Sequence[str]) -> bool:
+    """nf-core copies the starts of its consensus BED into its SAF, and featureCounts keeps them."""
+    is_saf = names[0] == "geneid" or (len(table) == 5 and not any(names))
+    return is_saf and all(name.startswith("Interval_") for name in table[0])
 
 
 def _is_homer(table: list[Column], names: Sequence[str]) -> bool:
@@ -130,8 +138,7 @@ def _is_drawn(starts: Column, ends: Column, rest: list[Column]) -> bool:
 
 
 def _is_numeric(column: Column) -> bool:
-    """Words without digits count as missing values."""
-    return _most(_is_number_or_word, column)
+    return _most(_is_number_or_missing, column)
 
 
 def _most(test: Callable[[str], object], column: Column) -> bool:

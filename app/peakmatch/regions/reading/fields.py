@@ -9,7 +9,8 @@ is_filler = re.compile(FILLER).fullmatch
 NUMBER = r"[-+]?(?:\d++(?:[,.' ]\d++)*+\.?|[.,]\d++)(?:[eE][-+]?\d+)?"
 is_number = re.compile(NUMBER, re.ASCII).fullmatch
 _POSITION = r"(?:\d{1,3}(?:[,.]\d{3})+|\d++(?:\.\d+)?(?:[eE]\+\d+)?)"
-is_locus = re.compile(rf"[^\s,;]+[:_-] ?{_POSITION} ?[-_:] ?{_POSITION}", re.ASCII).fullmatch
+LOCUS_STRAND = r"(?:[:_/ ][-+*.]| ?\([-+*.]\)|[-+])"
+is_locus = re.compile(rf"[^\s,;]+[:_-] ?{_POSITION} ?[-_:] ?{_POSITION}{LOCUS_STRAND}?", re.ASCII).fullmatch
 is_chromosome = re.compile(
     r"(?:chr)?(?:[1-9]\d?[ablr]?|[xymwz]|mt|[ivx]{1,5})|chr(?:\w{1,2}_|un)\S*|(?:n[ctw]_|gl|ki)\d+\.\d+", re.I
 ).fullmatch

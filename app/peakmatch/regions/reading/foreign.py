@@ -45,7 +45,9 @@ _ROWS = [
         _CALL,
     ),
     (
-        r"[^\t]+\t(?!chr)[^\t\d][^\t]*\t(?!chr|[XY]\t)[^\t\d][^\t]*\t\d+\t\d+\t[^\t]+\t[-+.?]\t[012.](\t[^\t]*)?$",
+        # ROSE leaves columns empty, and may number its features.
+        r"[^\t]+\t(?!chr|([\d.]+|[XY])\t\d)[^\t]*\t(?!chr|[XY]\t)[^\t]*"
+        r"\t\d+\t\d+\t[^\t]*\t[-+.?]\t[012.]?(\t[^\t]*)?$",
         "a GFF or GTF annotation",
         "If its features are peaks, convert it to BED, for example with gff2bed.",
     ),

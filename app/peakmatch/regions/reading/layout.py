@@ -26,6 +26,8 @@ _split_thousands = re.compile(r"[1-9]\d{0,2}( \d{3})+ [1-9]\d{0,2}( \d{3})+( |$)
 class Layout:
     name: str
     columns: Columns
+    typical: tuple[str, ...]
+    """The fields of an ordinary row."""
     header: Header | None
     titles: frozenset[str]
     """The title and header lines above the rows, which joined files repeat."""
@@ -60,10 +62,10 @@ def sniff(block: bytes) -> Layout:
     names = _names(header, titles, separator, places, width)
     dialect = dialects.identify(table, names, places)
     _refuse_split_thousands(rows, separator, places)
-    thousands = _thousands(table, separator, places, dialect.signal)
-    columns = Columns(ord(separator), *places, dialect.signal, width, dialect.base, *thousands)
+    columns = _columns(table, separator, places, dialect)
+    typical = tuple(column[len(column) // 2] for column in table)
     body = (titles[-1].end, titles[-1].number) if titles else (0, 0)
-    return Layout(dialect.name, columns, header, frozenset(line.text for line in titles), *body)
+    return Layout(dialect.name, columns, typical, header, frozenset(line.text for line in titles), *body)
 
 
 def no_rows() -> InputError:
@@ -214,13 +216,23 @@ def _names(header: Header | None, titles: list[_Line], separator: str, places: P
     return [*names, *[""] * width][:width]
 
 
-def _thousands(table: list[dialects.Column], separator: str, places: Places, signal: int) -> tuple[int, int]:
+def _columns(
+    table: list[dialects.Column], separator: str, places: Places, dialect: dialects.Dialect
+) -> Columns:
     chrom, start, end = places
     coordinates = [*table[start], *table[end]]
     if chrom == start:
-        coordinates = [part.strip() for locus in table[chrom] for part in re.split("[-_:]", locus)[-2:]]
-    in_signal = notation.signal_thousands(table[signal], separator, coordinates) if signal >= 0 else ","
-    return ord(notation.coordinate_thousands(coordinates)), ord(in_signal)
+        loci = (re.sub(rf"{fields.LOCUS_STRAND}$", "", locus) for locus in table[chrom])
+        coordinates = [part.strip() for locus in loci for part in re.split("[-_:]", locus)[-2:]]
+    thousands = ord(notation.coordinate_thousands(coordinates))
+    columns = Columns(ord(separator), *places, -1, len(table), dialect.base, thousands)
+    if dialect.signal < 0 or notation.holds_lists(table, dialect.signal):
+        return columns
+    if not (marks := notation.signal_marks(table[dialect.signal], separator, coordinates)):
+        return columns
+    return columns._replace(
+        signal=dialect.signal, signal_thousands=ord(marks[0]), decimal_comma=int(marks[1])
+    )
 
 
 def _refuse_split_thousands(rows: list[Row], separator: str, places: Places) -> None:

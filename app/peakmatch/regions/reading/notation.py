@@ -1,9 +1,10 @@
-"""Whether `1,234` and `1.234` are thousands or fractions in a given file."""
+"""Whether `1,234` and `1.234` are thousands, fractions or lists in a given file."""
 
 import re
 from collections.abc import Sequence
 
 from peakmatch.errors import InputError
+from peakmatch.regions.reading.fields import is_number
 
 NO_MARK = "\0"
 _doubtful = re.compile(r"[-+]?[1-9]\d{0,2}([,.])\d{3}").fullmatch
@@ -17,21 +18,45 @@ def coordinate_thousands(values: Sequence[str]) -> str:
     """The mark between a coordinate's thousands."""
     mark, doubt = _evidence(values)
     if mark is None and doubt and "." in doubt:
-        raise _ambiguous(doubt, "coordinate")
+        raise InputError(
+            "ambiguous_number",
+            f"The coordinate {doubt} could be {doubt.replace('.', '')} or a fraction. "
+            "Save the file with no thousands separators, and with a point for decimals.",
+        )
     return mark or ","
 
 
-def signal_thousands(values: Sequence[str], separator: str, coordinates: Sequence[str]) -> str:
-    """The same for the signal, which follows the coordinates' habit unless it shows its own."""
+def signal_marks(
+    values: Sequence[str], separator: str, coordinates: Sequence[str]
+) -> tuple[str, bool] | None:
+    """The signal's mark between thousands, and whether a comma may be its decimal mark; None if in doubt.
+
+    The signal follows the coordinates' habit unless it shows its own.
+    """
     mark, doubt = _evidence(values)
-    if mark := mark or next((match[1] for match in map(_grouped, coordinates) if match), None):
-        return mark
+    habit = next((match[1] for match in map(_grouped, coordinates) if match), None)
+    mostly_whole = not any("." in value for value in values) and 2 * sum("," in v for v in values) <= len(
+        values
+    )
+    if mostly_whole and not habit and separator != ";" and (mark != "," or any(map(_long, values))):
+        return NO_MARK, False  # the odd comma may join the scores of merged peaks
+    if mark := mark or habit:
+        return mark, True
     if doubt and all(map(_doubtful, values)):
-        return NO_MARK  # three decimals throughout
+        return NO_MARK, True  # three decimals throughout
     usual = "." if separator == ";" else ","
-    if doubt and usual in doubt:
-        raise _ambiguous(doubt, "signal")
-    return usual
+    return None if doubt and usual in doubt else (usual, True)
+
+
+def holds_lists(table: Sequence[Sequence[str]], column: int) -> bool:
+    """Whether a column's commas join items, as bedtools does: another column lists or counts as many."""
+    items = [value.count(",") + 1 for value in table[column]]
+    counts = list(map(str, items))
+    return max(items) > 1 and any(
+        list(other) == counts
+        or ([value.count(",") + 1 for value in other] == items and not any(map(is_number, other)))
+        for other in table[:column]
+    )
 
 
 def _evidence(values: Sequence[str]) -> tuple[str | None, str | None]:
@@ -44,11 +69,3 @@ def _evidence(values: Sequence[str]) -> tuple[str | None, str | None]:
         return NO_MARK, doubt
     fraction = next((match for value in marked if (match := _fraction(value)) and not _doubtful(value)), None)
     return _OTHER[fraction[1]] if fraction else None, doubt
-
-
-def _ambiguous(value: str, role: str) -> InputError:
-    return InputError(
-        "ambiguous_number",
-        f"The {role} {value} could be {re.sub('[,.]', '', value)} or a fraction. "
-        "Save the file with no thousands separators, and with a point for decimals.",
-    )

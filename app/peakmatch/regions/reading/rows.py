@@ -10,10 +10,12 @@ from peakmatch.errors import InputError
 from peakmatch.regions.peaks import Peaks
 from peakmatch.regions.reading import fields, limits, scanner
 from peakmatch.regions.reading.layout import Layout, decode, no_rows
-from peakmatch.regions.reading.scanner import COLLAPSED, LINES, NAMES, ROWS
+from peakmatch.regions.reading.scanner import COLLAPSED, LINES, NAMES, ROWS, UNEVEN
+from peakmatch.regions.reading.signal import are_row_numbers, rankable, realigned
 
 _LISTED_LINES = 5
-_FEWEST_IDS = 10
+_MOST_UNEVEN = 200
+_MOST_EMPTY = 100_000
 _CLOSELY_READ = 1000
 """Only so many odd lines are tested for being a header, which is slow."""
 _HASH_SEED = random.getrandbits(62)  # so that no file can be made of names that collide
@@ -23,7 +25,7 @@ class Rows:
     def __init__(self, layout: Layout, *, expected: int, strict: bool) -> None:
         self._layout, self._strict = layout, strict
         self._out = _allocate(min(expected, limits.MAX_ROWS))
-        self._tally = np.zeros(4, np.int64)
+        self._tally = np.zeros(5, np.int64)
         self._tally[LINES] = layout.body_line
         self._names: list[str] = []
         self._name_table = np.zeros(1 << (limits.MAX_NAMES + 1).bit_length(), np.int32)
@@ -31,16 +33,19 @@ class Rows:
         columns = layout.columns
         read = max(columns.chrom, columns.start, columns.end, columns.signal) + 1
         self._edges = np.empty(2 * (read + scanner.SPARE_FIELDS), np.int64)
+        self._uneven = np.empty((_MOST_UNEVEN, 3), np.int64)
+        self._uneven_lines: list[tuple[int, str]] = []
         self._titles = set(layout.titles)
         self._others = self._other_bytes = self._bad = 0
         self._bad_lines: list[int] = []
+        self._empty: list[tuple[int, str, int, int]] = []
         self._first_bad = ""
 
     def add(self, block: bytes) -> None:
         assert block.endswith(scanner.PADDING)
         self._reserve(len(block) // scanner.SHORTEST_ROW + 1)
         text = np.frombuffer(block, np.uint8)
-        rejected = np.empty((len(block) // 2 + 1, 3), np.int32)
+        rejected = np.empty((len(block) // 2 + 1, 4), np.int32)
         count = scanner.scan(
             text,
             self._layout.columns,
@@ -50,14 +55,17 @@ class Rows:
             self._name_keys,
             self._tally,
             rejected,
+            self._uneven,
             self._edges,
         )
         for _, low, high in self._name_keys[len(self._names) : self._tally[NAMES]].tolist():
             self._names.append(block[low:high].decode(errors="backslashreplace"))
+        for row, low, high in self._uneven[len(self._uneven_lines) : self._tally[UNEVEN]].tolist():
+            self._uneven_lines.append((row, decode(block[low:high])))
         self._others += count
-        for number, low, high in rejected[:count].tolist():
+        for number, low, high, place in rejected[:count].tolist():
             self._other_bytes += high - low
-            self._judge(number, decode(block[low:high]))
+            self._judge(number, place, decode(block[low:high]))
         self._check_limits()
 
     def finish(self) -> Peaks:
@@ -76,10 +84,25 @@ class Rows:
             raise no_rows()
         chrom, start, end, values = (array[:count] for array in self._out)
         name = self._layout.name
-        signal = _rankable(values) if self._layout.columns.signal >= 0 else None
-        if name == "bedGraph" and signal is not None and _are_row_numbers(signal):
+        signal, unread = self._signal(values)
+        if name == "bedGraph" and signal is not None and are_row_numbers(signal):
             name, signal = "BED", None
-        return Peaks(tuple(self._names), chrom, start, end, signal, name, self._bad, tuple(self._bad_lines))
+        dropped = self._bad, tuple(self._bad_lines)
+        return Peaks(
+            tuple(self._names), chrom, start, end, signal, name, *dropped, unread, tuple(self._empty)
+        )
+
+    def _signal(self, values: NDArray[np.float32]) -> tuple[NDArray[np.float32] | None, int]:
+        """A few uneven rows are slips. Many are the file's habit, and are read by position."""
+        columns = self._layout.columns
+        if columns.signal < 0:
+            return None, 0
+        if self._tally[UNEVEN] <= min(_MOST_UNEVEN, max(1, len(values) / 100)):
+            for row, line in self._uneven_lines:
+                values[row] = realigned(
+                    _split(line, columns), self._layout.typical, columns.signal, values[row]
+                )
+        return rankable(values)
 
     def _reserve(self, more: int) -> None:
         count = self._tally[ROWS]
@@ -88,7 +111,7 @@ class Rows:
             for source, target in zip(old, self._out, strict=True):
                 target[:count] = source[:count]
 
-    def _judge(self, number: int, line: str) -> None:
+    def _judge(self, number: int, place: int, line: str) -> None:
         if fields.is_filler(line) or line in self._titles:
             return
         if self._bad + len(self._titles) < _CLOSELY_READ and (header := fields.parse_header(line)):
@@ -101,6 +124,8 @@ class Rows:
             self._titles.add(line)
             return
         self._bad += 1
+        if self._bad <= _MOST_EMPTY and (interval := _empty_interval(line, self._layout.columns)):
+            self._empty.append((place, *interval))
         if len(self._bad_lines) < _LISTED_LINES:
             self._bad_lines.append(number)
         if self._bad == 1:
@@ -137,10 +162,25 @@ def _allocate(rows: int) -> tuple[NDArray[Any], ...]:
     return narrow.view(np.int32)[:rows], start, end, narrow.view(np.float32)[rows:]
 
 
-def _fault(line: str, columns: scanner.Columns) -> str:
+def _split(line: str, columns: scanner.Columns) -> list[str]:
     row = fields.split(line, chr(columns.separator))
-    if len(row) == 1 and columns.separator == scanner.TAB:
-        row = fields.split(line, " ")
+    return fields.split(line, " ") if len(row) == 1 and columns.separator == scanner.TAB else row
+
+
+def _empty_interval(line: str, columns: scanner.Columns) -> tuple[str, int, int] | None:
+    """The name, start and end of a row whose only fault is that it does not end after its start."""
+    row = _split(line, columns)
+    name, start, end = (
+        row[at] if at < len(row) else "" for at in (columns.chrom, columns.start, columns.end)
+    )
+    if not (name and start.isdecimal() and end.isdecimal()):
+        return None
+    first = int(start) - columns.base
+    return (name, first, int(end)) if int(end) <= first < scanner.LARGEST_COORDINATE else None
+
+
+def _fault(line: str, columns: scanner.Columns) -> str:
+    row = _split(line, columns)
     if columns.chrom == columns.start:
         return "is not a locus such as chr1:100-200, with its end after its start"
     if len(row) <= max(columns.chrom, columns.start, columns.end) or not row[columns.chrom]:
@@ -152,25 +192,4 @@ def _fault(line: str, columns: scanner.Columns) -> str:
         return "does not end after its start"
     if int(end) >= scanner.LARGEST_COORDINATE:
         return "ends beyond any chromosome"
-    return "has an unclosed quote, or a signal that is not a number"
-
-
-def _rankable(values: NDArray[np.float32]) -> NDArray[np.float32] | None:
-    """The signal, in which the odd missing value ranks last; None if most are missing or all are equal."""
-    low, high = values.min(), values.max()
-    if low > -1 and high < np.inf:
-        return values if low < high else None
-    known = np.isfinite(values)
-    if not ((values < 0) & (values != -1)).any():  # among other negative values, -1 is just a value
-        known &= values != -1
-    if 2 * np.count_nonzero(known) < len(values):
-        return None
-    low, high = values[known].min(), values[known].max()
-    return np.where(known, values, np.where(values == np.inf, high, low)) if low < high else None
-
-
-def _are_row_numbers(values: NDArray[np.float32]) -> bool:
-    """A fourth column that numbers the peaks is their name."""
-    if len(values) < _FEWEST_IDS or values.min() > 1 or values.max() - values.min() != len(values) - 1:
-        return False
-    return bool((np.diff(np.sort(values)) == 1).all())
+    return "has an unclosed quote, or an endless name"

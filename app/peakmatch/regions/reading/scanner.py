@@ -33,13 +33,16 @@ SPARE_FIELDS = 4
 SHORTEST_ROW = len(b"1 2 3\n")
 _COORDINATE_DIGITS = 12
 LARGEST_COORDINATE = 10**_COORDINATE_DIGITS
-ROWS, LINES, NAMES, COLLAPSED = range(4)
-"""What `scan` counts, as indices into its tally."""
+ROWS, LINES, NAMES, COLLAPSED, UNEVEN = range(5)
+"""What `scan` counts, as indices into its tally. An uneven row has more or fewer fields than the others."""
+UNREADABLE = -math.inf
+"""The signal of a row whose signal has digits but is no number."""
 
 _WIDE_DIGIT = "\N{FULLWIDTH DIGIT ZERO}".encode()[0]
 _LONGEST_NAME = 255
 _PADDING_BYTES = len(PADDING)
 _WRAPPING = 1 << TAB | 1 << SPACE | 1 << QUOTE | 1 << APOSTROPHE
+_STRAND = sum(1 << byte for byte in b" +-*./()")
 _POWERS = np.array([float(10**power) for power in range(309)])
 _WHOLE_POWERS = 10 ** np.arange(9)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -65,10 +68,12 @@ class Columns(NamedTuple):
     end: int
     signal: int = -1
     width: int = 0
-    """Fields in a row. Without tabs, another count means that the signal's column may have moved."""
+    """Fields in a row. Another count means that the signal's column may have moved."""
     base: int = 0
     coordinate_thousands: int = COMMA
     signal_thousands: int = COMMA
+    decimal_comma: int = 1
+    """Whether a comma in the signal may be its decimal mark."""
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any, size: int) -> Any:
@@ -103,6 +108,14 @@ def _lowest_bit(_typing: Any, bits: Any) -> Any:
 
 
 @_intrinsic
+def _count_bits(_typing: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(bits), emit
+
+
+@_intrinsic
 def _matches(_typing: Any, text: Any, at: Any, wanted: Any) -> Any:
     """One bit for each of 64 bytes, set where the byte is one of `wanted`."""
 
@@ -122,7 +135,7 @@ def _matches(_typing: Any, text: Any, at: Any, wanted: Any) -> Any:
 def _split(text: Text, at: int, separator: int, edges: Integers) -> tuple[int, int]:
     """Note the bounds of a line's fields; give their count (0 if a quote stays open) and the line's end.
 
-    Between tabs, quotes mean nothing and the fields that no one reads are not counted.
+    Between tabs, quotes mean nothing and the fields that no one reads are only counted.
     """
     tabs, runs = separator == TAB, separator == SPACE
     wanted = (separator, TAB if runs else separator, TAB if tabs else QUOTE)
@@ -130,7 +143,7 @@ def _split(text: Text, at: int, separator: int, edges: Integers) -> tuple[int, i
     while True:
         ends = _matches(text, at, (LF, CR))
         marks = _matches(text, at, wanted) & (ends - 1) & ~ends | ends & -ends
-        while marks and not (tabs and count == read):
+        while marks and not (tabs and count >= read):
             stop = at + _lowest_bit(marks)
             marks &= marks - 1
             if not tabs:
@@ -143,6 +156,7 @@ def _split(text: Text, at: int, separator: int, edges: Integers) -> tuple[int, i
                 edges[slot], edges[slot + np.uint64(1)] = begin, stop
                 count += 1
             begin = stop + 1
+        count += _count_bits(marks)
         if ends:
             return 0 if quoted else count, at + _lowest_bit(ends)
         at += 64
@@ -176,7 +190,7 @@ def _integer(text: Text, at: int) -> tuple[int, int]:
 
 
 @_rare
-def _number(text: Text, low: int, high: int, thousands: int) -> tuple[float, int]:
+def _number(text: Text, low: int, high: int, thousands: int, decimal_comma: int) -> tuple[float, int]:
     """The number between two bounds, or NaN, and the power of ten of its last written digit."""
     at, value, run, total, point, grouped = low, 0.0, 0, 0, -1, False
     negative = text[at] == MINUS
@@ -193,7 +207,7 @@ def _number(text: Text, low: int, high: int, thousands: int) -> tuple[float, int
         groups = (byte == thousands) | (byte == SPACE) | (byte == APOSTROPHE)
         if groups and value > 0 and (run == 3 or (run < 3 and not grouped)) and _three_digits(text, at + 1):
             grouped = True
-        elif byte == DOT or byte == COMMA:  # noqa: SIM109
+        elif byte == DOT or (byte == COMMA and decimal_comma):
             point = total
         else:
             break
@@ -224,8 +238,22 @@ def _three_digits(text: Text, at: int) -> bool:
 
 @_rare
 def _split_locus(text: Text, edges: Integers, column: int, slots: int) -> None:
-    """Note the name, start and end of `chr1:100-200`, `chr1-100-200` or `chr1_100_200` at `slots`."""
-    low, high = _bounds(edges, column)
+    """Note the name, start and end of `chr1:100-200`, `chr1-100-200` or `chr1_100_200` at `slots`.
+
+    A strand may follow, as in `:+` or `(-)`.
+    """
+    low, high = _field(text, edges, column)
+    while high > low + 1 and text[high - 1] < ZERO and _STRAND >> text[high - 1] & 1:
+        high -= 1
+    high -= high > low and (text[high - 1] == COLON or text[high - 1] == UNDERSCORE)
+    for digits in (1, 2):  # R numbers a repeated name: .1, .2
+        if (
+            high - digits > low
+            and text[high - digits - 1] == DOT
+            and _digits(text, high - digits)[1] == digits
+        ):
+            high -= digits + 1
+            break
     for slot in range(slots + 2, slots, -1):
         at = high
         while at > low and text[at - 1] != MINUS and text[at - 1] != COLON and text[at - 1] != UNDERSCORE:
@@ -277,7 +305,7 @@ def _coordinate(text: Text, edges: Integers, column: int, thousands: int) -> tup
     if count == high - low and 0 < count <= _COORDINATE_DIGITS:
         return plain, True, False
     low, high = _field(text, edges, column)
-    value, power = _number(text, low, high, thousands)
+    value, power = _number(text, low, high, thousands, np.int64(1))
     whole = np.rint(value)
     if abs(value) < LARGEST_COORDINATE and abs(value - whole) <= abs(value) * 1e-15:
         return int(whole), True, power > 0
@@ -285,27 +313,27 @@ def _coordinate(text: Text, edges: Integers, column: int, thousands: int) -> tup
 
 
 @_helper
-def _signal(text: Text, edges: Integers, count: int, separator: int, columns: Columns) -> tuple[float, bool]:
-    """A row's signal, NaN if it has none, and whether it is readable: `NA` is, a garbled number is not."""
+def _signal(text: Text, edges: Integers, count: int, separator: int, columns: Columns) -> float:
+    """A row's signal: NaN if it has none, such as `NA`, and `UNREADABLE` for a garbled number."""
     moved = separator != TAB and (count > columns.width or (count < columns.width and separator == SPACE))
     if moved or not 0 <= columns.signal < count:
-        return math.nan, True
+        return math.nan
     low, high = _bounds(edges, columns.signal)
     whole, count = _digits(text, low)
     if count == high - low and count:
-        return whole, True
+        return whole
     if text[np.uint64(low + count)] == DOT and count and columns.signal_thousands != DOT:
         fraction, places = _integer(text, low + count + 1)
         if count + 1 + places == high - low:
-            return (whole * _POWERS[np.uint64(places)] + fraction) / _POWERS[np.uint64(places)], True
+            return (whole * _POWERS[np.uint64(places)] + fraction) / _POWERS[np.uint64(places)]
     low, high = _field(text, edges, columns.signal)
-    value, _ = _number(text, low, high, columns.signal_thousands)
+    value, _ = _number(text, low, high, columns.signal_thousands, columns.decimal_comma)
     if value == value:
-        return value, True
+        return value
     for at in range(low, high):
         if ZERO <= text[at] <= NINE or text[at] == _WIDE_DIGIT:
-            return value, False
-    return math.inf if high - low >= 3 and text[low] | LOWER_CASE == LETTER_I else value, True
+            return UNREADABLE
+    return math.inf if high - low >= 3 and text[low] | LOWER_CASE == LETTER_I else value
 
 
 @kernel
@@ -318,11 +346,13 @@ def scan(
     names: Integers,
     tally: Integers,
     rejected: NDArray[np.int32],
+    uneven: Integers,
     edges: Integers,
 ) -> int:
     """Append a block's rows to `out`, and count the other non-empty lines.
 
-    `rejected` gets their numbers and bounds. `edges` is scratch: the two bounds of each field.
+    `rejected` gets their numbers, their bounds and the count of rows before them. `uneven` gets the indices
+    and bounds of the first uneven rows. `edges` is scratch: the two bounds of each field.
     """
     chroms, starts, ends, signals = out
     row, line, known, others, at = tally[ROWS], tally[LINES], tally[NAMES], 0, np.int64(0)
@@ -346,20 +376,26 @@ def scan(
             low, high = _field(text, edges, name_in)
             start, has_start, rounded = _coordinate(text, edges, start_in, columns.coordinate_thousands)
             end, has_end, _ = _coordinate(text, edges, end_in, columns.coordinate_thousands)
-            signal, has_signal = _signal(text, edges, count, separator, columns)
+            signal = _signal(text, edges, count, separator, columns)
             if rounded and start == end:
                 tally[COLLAPSED] += 1
             start -= columns.base
             has_name = 0 < high - low <= _LONGEST_NAME and text[np.uint64(low)] != HASH
-            good = has_name and has_start and has_end and has_signal and start < end
+            good = has_name and has_start and has_end and start < end
             if good:
                 index = _name_index(text, low, high, seed, table, names, known)
                 known += index == known
                 place = np.uint64(row)
                 chroms[place], starts[place], ends[place], signals[place] = index, start, end, signal
+                if count != columns.width:
+                    odd = tally[UNEVEN]
+                    if odd < len(uneven):
+                        uneven[odd, 0], uneven[odd, 1], uneven[odd, 2] = row, at, stop
+                    tally[UNEVEN] += 1
                 row += 1
         if not good and stop > at:
             rejected[others, 0], rejected[others, 1], rejected[others, 2] = line, at, stop
+            rejected[others, 3] = row
             others += 1
         at = stop + 1
         if _word(text, stop) & np.uint64(0xFFFF) == np.uint64(LF << 8 | CR):
