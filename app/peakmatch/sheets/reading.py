@@ -2,23 +2,27 @@
 
 import os
 import re
-import unicodedata
-from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from peakmatch.delimited import Table, TableRow, has_odd_bytes, read_table
 from peakmatch.errors import InputError
-from peakmatch.labels import value_key
+from peakmatch.labels import column_key, value_key
 from peakmatch.regions.reading import load_bytes
-from peakmatch.regions.reading.tables import Table, TableRow, read_table
 from peakmatch.sheets.urls import is_url, without_secrets
 
-__all__ = ["SheetRow", "Table", "TableRow", "parse_sheet", "read_sheet", "read_table"]
-
-_IDENTIFIER_COLUMN = re.compile(
-    r"file|sample|library|run|(?:sample|file|library)?[\W_]?(?:name|id)|(?:.*[\W_])?(?:id|accession|barcode|path|url)"
-)
-_NUMBERS = re.compile(r"(?:(?<!\w)\.)?\d+(?:[\W_]+\d+)*")
+_FILE_COLUMNS = ("file", "peaks", "peak file", "peak_file", "peakfile")
+"""The first that a sheet has names its files. DiffBind's is `Peaks`."""
+_has_extension = re.compile(r"\.[a-z]|/", re.IGNORECASE).search
+_is_sample_column = re.compile("sample(?:id|name)?|name|id").fullmatch
+_is_target_column = re.compile("target|antibody|factor|mark").fullmatch
+_must_be_text = re.compile(
+    "file|genome|target|antibody|factor|mark|biosample|cell(?:line|type)?|tissue"
+).fullmatch
+_is_lane_column = re.compile(
+    r".*(?:fastq|bam|lane|flowcell).*|(?:fq|r|reads?)[12]|run(?:id|accession)?"
+).fullmatch
+_says_control = re.compile(r"(?<![a-z])(?:input|igg|control|ctrl|mock|wce)(?![a-z])", re.IGNORECASE).search
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(?:Mar|Sep|Oct|Dec)(?:-\d+)?")
 _FAILURES_SHOWN = 5
 
@@ -31,9 +35,16 @@ class SheetRow:
     path: Path
     genome: str | None
     labels: dict[str, str]
-    """The other columns that are not blank, each label in its column's commonest spelling."""
+    """The other columns that are not blank, as typed."""
     failure: InputError | None = None
     """Why the row's URL could not be fetched; only with `keep_going`."""
+    missing: frozenset[str] = frozenset()
+    """The labels that hold `NA` or the like."""
+
+    @property
+    def stated(self) -> dict[str, str]:
+        """The labels that say something of the file: those to learn from, or to check."""
+        return {column: value for column, value in self.labels.items() if column not in self.missing}
 
     @property
     def shown(self) -> str:
@@ -57,39 +68,82 @@ def read_sheet(path: Path, *, keep_going: bool = False) -> list[SheetRow]:
 
 def parse_sheet(data: bytes) -> list[SheetRow]:
     """Read a sheet from TSV, CSV or xlsx bytes, without touching the files that it names."""
-    table = read_table(data, "file")
-    if not table.rows:
+    table = read_table(data, *_FILE_COLUMNS)
+    column = _file_column(table)
+    rows = _without_repeated_lanes([_sheet_row(row, column) for row in table.rows if column in row.cells])
+    _refuse_forgotten_files(table, column)
+    if not rows:
         raise InputError("empty_table", "The sheet has a header but no rows. Add a row for each peak file.")
-    spellings = {column: _commonest(table, column) for column in table.header}
-    rows = [_sheet_row(row, spellings) for row in table.rows]
     _refuse_repeated_files(rows)
     return rows
 
 
-def _sheet_row(row: TableRow, spellings: dict[str, dict[str, str]]) -> SheetRow:
-    labels = {column: spellings[column].get(value, value) for column, value in row.cells.items()}
-    if "file" not in labels:
-        raise InputError(
-            "missing_file", f"Line {row.line} of the sheet names no file. Name one, or remove the row."
-        )
+def _file_column(table: Table) -> str:
+    column = next(name for name in _FILE_COLUMNS if name in table.header)
+    if column != "file" and not any(_has_extension(row.cells.get(column, "")) for row in table.rows):
+        raise InputError("missing_column", f"The table has no 'file' column, and {column!r} names no files.")
+    return column
+
+
+def _sheet_row(row: TableRow, file_column: str) -> SheetRow:
+    labels = {column: value for column, value in row.typed.items() if column not in (file_column, "genome")}
+    for column, value in row.cells.items():
+        if has_odd_bytes(value) and (column == file_column or _must_be_text(column_key(column))):
+            raise InputError(
+                "bad_encoding",
+                f"Line {row.line} of the sheet is not UTF-8 text ({value[:80]!r}). "
+                "Save it as CSV UTF-8 or xlsx.",
+            )
     if _DATE.fullmatch(labels.get("target", "")):
         raise InputError(
             "date_for_label",
             f"The target on line {row.line} is the date {labels['target']}: spreadsheets do that to names "
             "such as OCT4. Format the column as text and type the name again.",
         )
-    file, genome = labels.pop("file"), labels.pop("genome", None)
-    return SheetRow(row.line, file, Path(file), genome, labels)
+    file, missing = row.cells[file_column], frozenset(labels.keys() - row.cells.keys())
+    return SheetRow(row.line, file, Path(file), row.cells.get("genome"), labels, missing=missing)
 
 
-def _commonest(table: Table, column: str) -> dict[str, str]:
-    """Each value's usual spelling. `1.5` and `15` stay apart, and so do the identifiers `a_b` and `ab`."""
-    if _IDENTIFIER_COLUMN.fullmatch(column):
-        return {}
-    spellings = defaultdict(list)
-    for value, _ in Counter(row.cells[column] for row in table.rows if column in row.cells).most_common():
-        spellings[value_key(unicodedata.normalize("NFKC", value)), *_NUMBERS.findall(value)].append(value)
-    return {value: values[0] for values in spellings.values() for value in values}
+def _without_repeated_lanes(rows: list[SheetRow]) -> list[SheetRow]:
+    """Rows of one file that differ only in their reads are one row, with the labels that they agree on."""
+    merged: dict[tuple[object, ...], SheetRow] = {}
+    for row in rows:
+        stated = ((key, value_key(value)) for key, value in row.stated.items())
+        sample = (
+            row.path,
+            row.genome,
+            *(pair for pair in stated if not _is_lane_column(column_key(pair[0]))),
+        )
+        if (first := merged.setdefault(sample, row)) is not row:
+            differing = {key for key, value in first.labels.items() if row.labels.get(key) != value}
+            lanes = {key for key in differing if _is_lane_column(column_key(key))}
+            merged[sample] = replace(first, labels={k: v for k, v in first.labels.items() if k not in lanes})
+    return list(merged.values())
+
+
+def _refuse_forgotten_files(table: Table, file_column: str) -> None:
+    """Only a control, or a further lane of a sample that has its file, may be without one."""
+    keys = {column: column_key(column) for column in table.header}
+    samples = [column for column, key in keys.items() if _is_sample_column(key)]
+    targets = [column for column, key in keys.items() if _is_target_column(key)]
+    described = [column for column, key in keys.items() if column != file_column and not _is_lane_column(key)]
+    pointers = [
+        column for column, key in keys.items() if re.fullmatch("(?:control|input)(?:id|sample)?", key)
+    ]
+
+    def values(row: TableRow, columns: list[str]) -> list[str]:
+        return [value_key(row.cells[column]) for column in columns if column in row.cells]
+
+    controls = {value for row in table.rows for value in values(row, pointers)}
+    with_file = {tuple(values(row, described)) for row in table.rows if file_column in row.cells}
+    for row in table.rows:
+        names = values(row, samples)
+        is_lane = names and tuple(values(row, described)) in with_file
+        is_control = not controls.isdisjoint(names) or any(map(_says_control, values(row, targets) or names))
+        if file_column not in row.cells and not is_control and not is_lane:
+            raise InputError(
+                "missing_file", f"Line {row.line} of the sheet names no file. Name one, or remove the row."
+            )
 
 
 def _locate(file: str, folder: Path) -> Path:
@@ -125,5 +179,5 @@ def _refuse_repeated_files(rows: list[SheetRow]) -> None:
         if (first := lines.setdefault(os.path.normpath(row.path.absolute()), row.line)) != row.line:
             raise InputError(
                 "duplicate_file",
-                f"Lines {first} and {row.line} of the sheet both name {row.file!r}. Remove one.",
+                f"Lines {first} and {row.line} of the sheet both name {row.file!r}, and differ. Remove one.",
             )

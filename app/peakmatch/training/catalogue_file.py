@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from peakmatch.delimited import read_rows
+from peakmatch.delimited import read_rows, read_table
 from peakmatch.errors import InputError
 from peakmatch.regions.reading import MAX_INFLATED_BYTES, load_bytes
-from peakmatch.sheets.reading import read_table
 
 _GENE_COLUMNS = ("genes", "gene", "tss_genes", "fantom5_genes")
 _BED_COLUMNS = ("chrom", "start", "end", "type")

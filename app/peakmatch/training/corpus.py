@@ -57,7 +57,7 @@ class Corpus:
         samples, room = [], _PEAKS_IN_MEMORY
         for row, regions in zip(rows, in_parallel(read, rows, progress, "Reading files"), strict=True):
             room -= len(regions)
-            samples.append(Sample(row.path, row.labels, regions.assembly, regions if room > 0 else None))
+            samples.append(Sample(row.path, row.stated, regions.assembly, regions if room > 0 else None))
         return cls(samples)
 
     def __len__(self) -> int:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from peakmatch.delimited import read_table
 from peakmatch.errors import InputError
 from peakmatch.models.genes import Genes
 from peakmatch.regions.assembly import Assembly
 from peakmatch.regions.liftover import Liftover
 from peakmatch.regions.reading import load_bytes
 from peakmatch.regions.region_set import RegionSet
-from peakmatch.sheets.reading import read_table
 
 _MOST_DRIFT = 100  # Bases by which the shifts of two neighbouring genes may differ.
 

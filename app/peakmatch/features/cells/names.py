@@ -1,6 +1,5 @@
 """The lists of a matrix's peaks and barcodes. Only their order ties them to it: no row may be lost."""
 
-import csv
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,12 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from peakmatch.delimited import read_rows
 from peakmatch.features.cells.matrix import bad_matrix
 from peakmatch.regions.peaks import Peaks
-from peakmatch.regions.reading.text import marked_encoding
 
 Locus = tuple[str, int, int]
 
+_MOST_BYTES = 1 << 30
 _NUMBER = r"\d{1,11}(?:\.0)?|\d(?:\.\d+)?[eE]\+?0?\d"  # R writes 100000 as 1e+05
 _LOCUS = re.compile(rf"([\w.]+?)[\s:_-]+({_NUMBER})[\s:_-]+({_NUMBER})(?:\s.*)?", re.ASCII)
 _NOT_PEAKS = {"Gene Expression", "Antibody Capture", "CRISPR Guide Capture", "Multiplexing Capture"}
@@ -46,14 +46,7 @@ def as_peaks(loci: Iterable[Locus | None]) -> tuple[Peaks, NDArray[np.bool_]]:
 
 
 def split_rows(data: bytes) -> list[list[str]]:
-    text = data.decode(marked_encoding(data[:4]), errors="replace").removeprefix("\ufeff")
-    lines = [line for line in re.split("[\r\n]+", text) if line.strip(" \t,;") and line[0] != "#"]
-    last = lines[-1] if lines else ""
-    mark = next((mark for mark in "\t;," if mark in last), " " if '" "' in last else "\t")
-    try:
-        return [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=mark, strict=True)]
-    except csv.Error:
-        raise bad_matrix("The list of peaks or of barcodes has a stray quote, or is not text") from None
+    return [cells for _, cells in read_rows(data, _MOST_BYTES) if not cells[0].startswith("#")]
 
 
 def peak_loci(rows: Sequence[list[str]]) -> list[Locus | None]:

@@ -54,7 +54,7 @@ def check_sheet(
         rows = read_sheet(sheet)
         require_few_enough(len(rows))
         files = [
-            batch.Source(as_name(row.file) or "unnamed", row.path, row.genome, row.labels) for row in rows
+            batch.Source(as_name(row.file) or "unnamed", row.path, row.genome, row.stated) for row in rows
         ]
 
         def check(file: batch.Source) -> FileEvidence:

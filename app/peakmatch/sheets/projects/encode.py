@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+from peakmatch.delimited import read_table
 from peakmatch.errors import InputError
 from peakmatch.regions.assembly import genome_name
 from peakmatch.regions.reading import load_bytes
 from peakmatch.sheets.projects.entries import OPEN_CHROMATIN, Entry
-from peakmatch.sheets.reading import read_table
 
 Row = dict[str, str]
 
@@ -33,7 +33,11 @@ def entries(table: Path, genome: str) -> list[Entry]:
     """The best released peak file of each experiment."""
     found = read_table(load_bytes(table), "file accession")
     if missing := [column for column in _NEEDED if column not in found.header]:
-        raise InputError("missing_column", f"The table lacks {missing[0]!r}. Give ENCODE's metadata.tsv.")
+        raise InputError(
+            "missing_column",
+            f"The table lacks {missing[0]!r}. Give the metadata.tsv of a search by Experiment on "
+            "ENCODE's portal, not by Series or Annotation.",
+        )
     best: dict[str, Row] = {}
     for row in sorted((row.cells for row in found.rows if _is_usable(row.cells, genome)), key=_rank):
         best.setdefault(row["experiment accession"], row)

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from peakmatch.delimited import read_table
 from peakmatch.errors import InputError
 from peakmatch.regions.reading import load_bytes
 from peakmatch.sheets.downloads import read_page
 from peakmatch.sheets.projects.entries import OPEN_CHROMATIN, Entry
-from peakmatch.sheets.reading import Table, read_table
 
 BASE_URL = "https://egg2.wustl.edu/roadmap/data/byFileType"
 TABLE = "metadata/EID_metadata.tab"
@@ -23,7 +23,8 @@ _PAPER_MIN_SAMPLES = 10
 
 def entries(table: Path, base_url: str, *, core_marks: bool) -> list[Entry]:
     """The table describes the epigenomes. Which marks each has, only the listing of the peaks says."""
-    epigenomes = {row.cells["eid"].upper(): row.cells for row in _read(table).rows if "eid" in row.cells}
+    rows = read_table(load_bytes(table), "eid").rows
+    epigenomes = {row.cells["eid"].upper(): row.cells for row in rows if "eid" in row.cells}
     folder = f"{base_url}/{PEAKS}/"
     files = [(eid, mark) for eid in epigenomes for mark in CORE_MARKS] if core_marks else _listed(folder)
     return [_entry(folder, eid, mark, epigenomes[eid]) for eid, mark in files if eid in epigenomes]
@@ -33,16 +34,6 @@ def as_in_the_paper(found: list[Entry]) -> list[Entry]:
     """RE-VAE's rule: the marks that at least ten epigenomes have."""
     samples = Counter(one.target for one in found)
     return [one for one in found if samples[one.target] >= _PAPER_MIN_SAMPLES]
-
-
-def _read(table: Path) -> Table:
-    data = load_bytes(table)
-    try:
-        return read_table(data, "eid")
-    except InputError as error:
-        if error.code != "bad_encoding":
-            raise
-    return read_table(data.decode("latin-1").encode(), "eid")  # the project's copy has Latin-1 spaces
 
 
 def _listed(folder: str) -> list[tuple[str, str]]:
@@ -64,6 +55,6 @@ def _entry(folder: str, eid: str, mark: str, epigenome: dict[str, str]) -> Entry
         sample=name,
         accession=name,
         target=OPEN_CHROMATIN if mark == _DNASE else mark,
-        biosample=epigenome.get("std_name", eid),
+        biosample=epigenome.get("std_name", eid).replace("<a0>", " ").strip(),  # Latin-1 spaces
         tissue=epigenome.get("anatomy", "").lower().replace("_", " "),
     )
