@@ -51,7 +51,7 @@ def searches(
     flat.add(points)
     with service.database.read() as session:
         collection = collections.find(session, LOCAL, "million")
-        key = IndexKey(collection.id, service.active_version(), MODEL, BY)
+        key = IndexKey(collection.id, service.bundle().first.encoder_version, MODEL, BY)
         index = partial(service.indexes.current, session, key, points.shape[1], collection.revision)
         loading, building = seconds_of(index), seconds_of(lambda: service.indexes.maintain(session))
         print(f"Loading from SQL: {loading:.0f} s. Partitioning and saving: {building:.0f} s.\n")

@@ -11,7 +11,7 @@ from sklearn.manifold import trustworthiness
 
 from peakmatch.api.app import create_app
 from peakmatch.examples import example_peaks
-from peakmatch.features.maps import analysis as maps
+from peakmatch.models import layout as maps
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 from peakmatch.service import uploads
 from peakmatch.service.access import Caller, create_key

@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import Field
 
 from peakmatch_client.frames import Record, Tabular
-from peakmatch_client.options import ModelChoice, ReadOptions, SearchBy
+from peakmatch_client.options import ReadOptions, SearchBy, SpeciesChoice
 
 
-class MapOptions(ModelChoice):
+class MapOptions(SpeciesChoice):
     by: SearchBy = "experiment"
 
 
@@ -32,9 +32,11 @@ class AtlasMap(Record, Tabular):
     """Near points are similar; the axes mean nothing. As a DataFrame: one row for each reference."""
 
     bundle: str
+    species: str
     model: str
     by: str
-    references: list[MapPoint]
+    references: list[MapPoint] = Field(description="Of a large atlas, a sample and the file's nearest.")
+    total: int = Field(description="How many references the species has.")
     query: Position | None = Field(description="Beside its nearest references, however unlike them it is.")
 
     def rows(self) -> Iterator[dict[str, Any]]:

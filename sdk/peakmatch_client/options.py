@@ -68,6 +68,10 @@ class ModelChoice(Options):
     model: ModelName = DEFAULT_MODEL
 
 
+class SpeciesChoice(ModelChoice):
+    species: Word | None = Field(default=None, description="`human` or `mouse`, where no file tells.")
+
+
 class Filtering(Options):
     where: list[Text] = Field(default=[], max_length=100, description="`KEY=VALUE` or `KEY!=VALUE`.")
     collection: list[Word] = Field(default=[], max_length=100, description="Names or ids of collections.")

@@ -35,7 +35,11 @@ def fill(service, name, points, labels):
     bundle = service.bundle().first
     some = reference_fingerprint(bundle, bundle.atlas.references[0].id)
     blank = Fingerprint(some.input, {}, np.zeros_like(some.profile), some.figures, [])
-    embedded = {"bundle": bundle.version, "input": some.input.model_dump(), "fingerprint": blank.to_bytes()}
+    embedded = {
+        "encoder": bundle.encoder_version,
+        "input": some.input.model_dump(),
+        "fingerprint": blank.to_bytes(),
+    }
     with service.database.write() as write:
         collection = collections.destination(write, LOCAL, name)
         collection = collection or collections.add_collection(write, LOCAL, NewCollection(name=name))
@@ -50,7 +54,7 @@ def fill(service, name, points, labels):
             )
             rows[Job].append({"id": job, "kind": "embed", "status": "succeeded"} | key | inside)
             rows[Embedding].append({"job_id": job} | key | embedded)
-            vector = {"bundle": bundle.version, "model": MODEL, "values": point.tobytes()} | key
+            vector = {"encoder": bundle.encoder_version, "model": MODEL, "values": point.tobytes()} | key
             rows[Vector] += [vector | {"space": space} for space in (BY, RAW_SPACE)]
             rows[Label] += labelling.label_rows(pk, own)
             rows[Change].append({"revision": write.state.revision} | key | inside)

@@ -21,6 +21,7 @@ FORMAT = 1
 MIN_PEAKS = 500
 MIN_MODEL_REGIONS = 300
 MIN_FIT = 4.0
+MIN_GENOME_SHARE = 0.5
 MAX_EXCLUSION_SHARE = 0.25
 
 
@@ -152,6 +153,21 @@ def _input_doubts(placement: Placement) -> list[str]:
     return []
 
 
+def _coverage_warnings(regions: RegionSet) -> list[str]:
+    assembly = regions.assembly
+    counts = np.diff(np.searchsorted(regions.start, assembly.offsets), append=len(regions))
+    present = counts > len(regions) * assembly.sizes / assembly.span / 50  # a stray row is no presence
+    share = assembly.sizes[present].sum() / assembly.span
+    if share >= MIN_GENOME_SHARE or len(regions) < MIN_PEAKS / 10:
+        return []
+    names = np.array(list(assembly.lengths))[present].tolist()
+    where = ", ".join(names) if len(names) <= 5 else f"{len(names)} chromosomes"
+    return [
+        f"The peaks are on {where} only, {share:.0%} of the genome. The references cover all of it, "
+        "so this answer is less reliable than a whole file's."
+    ]
+
+
 def _report(peaks: Peaks, placement: Placement, genome: str | None, doubts: list[str]) -> InputReport:
     return InputReport(
         genome=placement.regions.assembly.name,
@@ -160,7 +176,7 @@ def _report(peaks: Peaks, placement: Placement, genome: str | None, doubts: list
         regions=len(placement.regions),
         has_signal=placement.regions.signal is not None,
         repairs=placement.repairs,
-        warnings=placement.warnings + doubts,
+        warnings=placement.warnings + _coverage_warnings(placement.regions) + doubts,
     )
 
 

@@ -77,7 +77,9 @@ class Fold:
     def bundle(self) -> SpeciesBundle:
         """Read back from disk, as a user's would be."""
         study = self.study
-        train_bundle(self.corpus.take(self.training), study.reference, study.settings, self.folder)
+        train_bundle(
+            self.corpus.take(self.training), study.reference, study.settings, self.folder, maps=False
+        )
         return Bundle.load(self.folder, cached=False).first
 
     def scored(self, task: Task) -> list[int]:

@@ -36,4 +36,4 @@ class Atlas:
         """Each reference's value of a label, or an empty string."""
         if (column := self.references.labels.get(label)) is None:
             return np.full(len(self.references), "")
-        return np.array(column.values)[column.codes]
+        return column.texts()

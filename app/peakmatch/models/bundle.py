@@ -93,6 +93,10 @@ class Bundle:
         """The species that a question is about when nothing names one."""
         return next(iter(self.species.values()))
 
+    @property
+    def encoders(self) -> list[str]:
+        return [species.encoder_version for species in self.species.values()]
+
     @cached_property
     def maps(self) -> dict[str, AssemblyMap]:
         """The assemblies of all species, for telling which one a file is on."""
@@ -111,6 +115,13 @@ class Bundle:
                 return species
         served = ", ".join(self.assemblies)
         raise InputError("genome_unsupported", f"This bundle serves {served}, not {genome!r}.")
+
+    def named(self, species: str | None) -> "SpeciesBundle":
+        """With none named, the first."""
+        if species and species.lower() not in self.species:
+            served = " and ".join(self.species)
+            raise InputError("species_unsupported", f"This bundle serves {served}, not {species!r}.")
+        return self.species[species.lower()] if species else self.first
 
     def of(self, fingerprint: Placed) -> "SpeciesBundle":
         return self.on(fingerprint.genome)

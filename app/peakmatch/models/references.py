@@ -52,6 +52,10 @@ class Column:
         text, bounds = self.text.tobytes(), self.bounds.tolist()
         return [text[start:end].decode() for start, end in pairwise(bounds)]
 
+    def texts(self) -> NDArray[np.str_]:
+        """Each reference's text."""
+        return np.array(self.values)[self.codes]
+
     def codes_through(self, text: str) -> int:
         """How many distinct texts sort before `text` or equal it."""
         return bisect_right(range(len(self.bounds) - 1), text, key=self.value)

@@ -27,3 +27,11 @@ class Space:
         points = (vectors - self.centre) @ self.matrix
         length = np.linalg.norm(points, axis=-1, keepdims=True)
         return (points / np.maximum(length, 1e-30)).astype(np.float32)
+
+
+def best_rows(scores: NDArray[np.floating], k: int) -> NDArray[np.int64]:
+    """Where the `k` highest scores are along the last axis, best first."""
+    if scores.shape[-1] <= k:
+        return np.argsort(-scores, kind="stable")
+    top = np.sort(np.argpartition(-scores, k)[..., :k])
+    return np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, -1), kind="stable"), -1)

@@ -9,13 +9,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from peakmatch.errors import InputError
 from peakmatch.labels import Schema
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.bundle import FORMAT, MANIFEST, Bundle, SpeciesBundle
 from peakmatch.models.encoder import Encoder
 from peakmatch.models.heads import Heads
+from peakmatch.models.layout import MAX_LANDMARKS, Layout, Points
 from peakmatch.models.parts import SUFFIX, Part, write_part
+from peakmatch.models.references import Column
 
 _AFTER_ENCODER = ("atlas", "heads")
 
@@ -43,8 +47,13 @@ def write_bundle(
     training: dict[str, Any],
     *,
     beside: Bundle | None = None,
+    maps: bool = True,
 ) -> Bundle:
-    """A bundle of this species and the other species of `beside`, which may itself lie in `out`."""
+    """A bundle of this species and the other species of `beside`, which may itself lie in `out`.
+
+    Without `maps`, the maps of the atlas are drawn only if somebody asks for one.
+    """
+    atlas = replace(atlas, points=encoder.search.project(atlas.vectors), positions={})
     entry = {
         "genomes": list(encoder.genomes.maps),
         "models": {name: type(model).__name__ for name, model in encoder.models.items()},
@@ -55,7 +64,7 @@ def write_bundle(
         "catalogue": encoder.catalogue,
         "search": encoder.search,
         **encoder.models,
-        "atlas": replace(atlas, points=encoder.search.project(atlas.vectors)),
+        "atlas": _mapped(atlas) if maps else atlas,
         "heads": heads,
     }
     return _write(out, beside, encoder.genomes.species, _Species(entry, contents), schema)
@@ -68,9 +77,29 @@ def replace_atlas(
 
     Arrays are streamed, so the atlas's may be memory-mapped files of any size.
     """
-    atlas = replace(atlas, points=species.search.project(atlas.vectors))
+    atlas = _mapped(replace(atlas, points=species.search.project(atlas.vectors)), species.atlas)
     changed = _Species(species.entry, {**species.parts, "atlas": atlas, "heads": heads})
     return _write(out, species.bundle, species.name, changed, species.schema if schema is None else schema)
+
+
+def _mapped(atlas: Atlas, before: Atlas | None = None) -> Atlas:
+    """References stay where they were `before`, unless they are too few to place the others among."""
+    ids, old_ids = (
+        atlas.references.ids,
+        before.references.ids if before and before.positions else Column.of([]),
+    )
+    _, rows, old_rows = np.intersect1d(ids.texts(), old_ids.texts(), return_indices=True)
+
+    def layout(model: str, by: str, points: Points) -> Layout:
+        if before and len(rows) > min(len(points), MAX_LANDMARKS) / 2:
+            return Layout.around(points, rows, before.positions[model][by][old_rows])
+        return Layout.of(points)
+
+    positions = {
+        model: {by: layout(model, by, points).positions for by, points in spaces.items()}
+        for model, spaces in atlas.points.items()
+    }
+    return replace(atlas, positions=positions)
 
 
 def _kept(species: SpeciesBundle) -> _Species:
@@ -83,6 +112,7 @@ def _write(out: Path, base: Bundle | None, name: str, changed: _Species, schema:
     """Nothing in `out` changes until every file is ready, and the manifest comes last."""
     check_output(out)
     existing = base.species if base else {}
+    _require_own_ids(changed.contents["atlas"], [other for key, other in existing.items() if key != name])
     species = {key: changed if key == name else _kept(existing[key]) for key in [*existing, name]}
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as scratch:
@@ -97,6 +127,13 @@ def _write(out: Path, base: Bundle | None, name: str, changed: _Species, schema:
         for file in sorted(staged.iterdir(), key=lambda file: file.name == MANIFEST):
             file.replace(out / file.name)
     return Bundle.load(out)
+
+
+def _require_own_ids(atlas: Any, others: list[SpeciesBundle]) -> None:
+    for other in others:
+        if shared := set(atlas.references.ids.values[1:]).intersection(other.atlas.references.ids.values):
+            message = f"The {other.name} atlas already has a reference {min(shared)}. Rename that sample."
+            raise InputError("reference_exists", message)
 
 
 def _stage(folder: Path, name: str, species: _Species) -> dict[str, Any]:

@@ -1,4 +1,7 @@
-"""Changing the store's bundle: the old one serves until every set has been tried under the new one."""
+"""Changing the store's bundle: the old one serves until every set has been tried under the new one.
+
+A set whose species has the same encoder in both is not read again.
+"""
 
 import logging
 import time
@@ -12,8 +15,9 @@ from peakmatch.service import heads, jobs, region_sets
 from peakmatch.service.core import Service
 from peakmatch.service.embedding import queue_embedding
 from peakmatch.store.database import Write
+from peakmatch.store.encoders import encoders_of, under
 from peakmatch.store.files import bundle_folder
-from peakmatch.store.tables import Collection, Embedding, Head, Job, KeptBundle, StoredSet
+from peakmatch.store.tables import BundleEncoder, Collection, Embedding, Head, Job, KeptBundle, StoredSet
 from peakmatch_client.records import RegionSet as RegionSetRecord
 
 log = logging.getLogger(__name__)
@@ -46,9 +50,12 @@ def offer_configured_bundle(service: Service) -> None:
 
 def use_bundle(service: Service, path: Path | None = None) -> str:
     """Start the move to a bundle, by default the shipped one. The active one: its failures are retried."""
-    version = _keep_copy(service, Bundle.load(path or SHIPPED_BUNDLE))
+    bundle = Bundle.load(path or SHIPPED_BUNDLE)
+    version = _keep_copy(service, bundle)
     with service.database.write() as write:
         write.merge(KeptBundle(version=version, shipped=version == bundle_version(SHIPPED_BUNDLE)))
+        for encoder in bundle.encoders:
+            write.merge(BundleEncoder(bundle=version, encoder=encoder))
         write.state.next_bundle, write.state.queued_through = version, 0
         _advance(write, version)
     return version
@@ -98,7 +105,7 @@ def _advance(write: Write, target: str) -> None:
         or _queue_heads(write, target)
     ):
         return
-    write.execute(delete(Head).where(Head.bundle != target))
+    write.execute(delete(Head).where(Head.encoder.not_in(encoders_of([target]))))
     state.active_bundle, state.next_bundle = target, None
     log.info("Switched bundle", extra={"bundle": target})
 
@@ -106,26 +113,31 @@ def _advance(write: Write, target: str) -> None:
 def _queue_sets(write: Write, target: str) -> bool:
     """Walk on through the sets. Uploads made meanwhile queue their own jobs for both bundles."""
     state = write.state
-    later = select(StoredSet).where(StoredSet.pk > state.queued_through)
-    batch = write.scalars(later.order_by(StoredSet.pk).limit(BATCH)).all()
+    own = select(Embedding.set_pk).where(Embedding.set_pk == StoredSet.pk)
+    tried = own.join(Job, Job.id == Embedding.job_id).where(under([target]), region_sets.STATUS != "failed")
+    # The encoders before the active ones were kept until now, to make going back to them quick.
+    retired = ~under(state.live_bundles)
+    later = select(StoredSet, tried.exists()).where(
+        StoredSet.pk > state.queued_through, ~tried.exists() | own.where(retired).exists()
+    )
+    batch = write.execute(later.order_by(StoredSet.pk).limit(BATCH)).all()
     if not batch:
         return False
-    in_batch = Embedding.set_pk.between(batch[0].pk, batch[-1].pk)
-    # The bundle before the active one was kept until now, to make going back to it quick.
-    write.execute(delete(Embedding).where(in_batch, Embedding.bundle.not_in([state.active_bundle, target])))
-    tried = select(Embedding.set_pk).join(Job, Job.id == Embedding.job_id).where(Embedding.bundle == target)
-    settled = set(write.scalars(tried.where(in_batch, region_sets.STATUS != "failed")))
-    for stored in batch:
-        if stored.pk not in settled:
+    pks = [stored.pk for stored, _ in batch]
+    write.execute(delete(Embedding).where(Embedding.set_pk.in_(pks), retired))
+    for stored, settled in batch:
+        if not settled:
             reading = {"genome": stored.genome, "strict": stored.strict}
             queue_embedding(write, stored, target, reading, background=True)
-    state.queued_through = batch[-1].pk
+    state.queued_through = pks[-1]
     return True
 
 
 def _queue_heads(write: Write, target: str) -> bool:
     fitted = select(Head.collection_id)
-    lacking = write.scalars(fitted.except_(fitted.filter_by(bundle=target))).all()
+    lacking: set[str] = set()
+    for encoder in write.scalars(encoders_of([target])).all():
+        lacking.update(write.scalars(fitted.except_(fitted.filter_by(encoder=encoder))))
     for collection_id in lacking:
         heads.queue_fit(write, collection_id, target)
     return bool(lacking)

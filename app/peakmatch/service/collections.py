@@ -13,6 +13,7 @@ from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.queries import is_reference, no_collection
 from peakmatch.store.database import Write
+from peakmatch.store.encoders import encoders_of
 from peakmatch.store.tables import Collection, Head, StoredSet
 from peakmatch_client.options import (
     DEFAULT_COLLECTION,
@@ -200,8 +201,10 @@ def _stored_records(
     counting = select(StoredSet.collection_id, func.count()).where(StoredSet.collection_id.in_(ids))
     with service.database.read() as session:
         counts = dict(session.execute(counting.group_by(StoredSet.collection_id)).all())
-        fitted = session.scalars(select(Head).where(Head.collection_id.in_(ids), Head.bundle == bundle))
-        heads = {head.collection_id: head for head in fitted}
+        fitted = session.scalars(
+            select(Head).where(Head.collection_id.in_(ids), Head.encoder.in_(encoders_of([bundle or ""])))
+        )
+        heads = {head.collection_id: head for head in fitted}  # one job fits every species
     return [
         CollectionRecord(
             id=one.id,

@@ -1,8 +1,8 @@
-"""The job that turns a stored file into a fingerprint and vectors under one bundle."""
+"""The job that turns a stored file into a fingerprint and vectors under the encoder of its species."""
 
-from typing import Any, get_args
+from typing import Any
 
-from sqlalchemy import delete, insert, update
+from sqlalchemy import delete, insert, select, update
 
 from peakmatch.analysis.fingerprint import Fingerprint, fingerprint
 from peakmatch.errors import NotFoundError
@@ -11,10 +11,10 @@ from peakmatch.regions.bedbase import bedbase_id
 from peakmatch.service.core import Service
 from peakmatch.service.jobs import Outcome, add_job, job_kind
 from peakmatch.store.database import Write
+from peakmatch.store.encoders import bundles_with, under
 from peakmatch.store.files import original
 from peakmatch.store.index import RAW_SPACE, VECTOR_TYPE
 from peakmatch.store.tables import Embedding, Job, StoredSet, Vector
-from peakmatch_client.options import SearchBy
 
 
 def queue_embedding(
@@ -23,7 +23,8 @@ def queue_embedding(
     """`reading` holds `genome` and `strict`. An embedding that exists stays until the job replaces it."""
     place = {"collection_id": stored.collection_id, "set_pk": stored.pk, "bundle": bundle}
     job = add_job(write, "embed", params=reading, background=background, **place)
-    return write.merge(Embedding(set_pk=stored.pk, bundle=bundle, job_id=job.id))
+    encoder = write.scalar(select(Embedding.encoder).where(Embedding.set_pk == stored.pk, under([bundle])))
+    return write.merge(Embedding(set_pk=stored.pk, encoder=encoder or bundle, job_id=job.id))
 
 
 @job_kind("embed")
@@ -34,27 +35,28 @@ def _embed(service: Service, job: Job) -> Outcome:
         raise NotFoundError("region_set_not_found", "The region set was deleted.")
     bundle, data = service.bundle(job.bundle), service.files.get(original(stored.sha256), stored.sha256)
     found = fingerprint(bundle, data, **job.params)
-    key = {"set_pk": stored.pk, "bundle": bundle.version}
-    vectors = [key | row for row in _vector_rows(bundle.of(found), found)]
+    species = bundle.of(found)
+    key = {"set_pk": stored.pk, "encoder": species.encoder_version}
+    vectors = [key | row for row in _vector_rows(species, found)]
     embedded = {"input": found.input.model_dump(), "fingerprint": found.to_bytes()}
     described = job.params | {"bedbase_id": stored.bedbase_id or bedbase_id(data)}
 
     def save(write: Write) -> None:
-        if write.scalar(update(Embedding).filter_by(**key).values(embedded).returning(Embedding.set_pk)):
+        own = Embedding.set_pk == stored.pk
+        if job_id := write.scalar(select(Embedding.job_id).where(own, under([bundle.version]))):
+            # This is the set's embedding under every bundle that has the encoder.
+            write.execute(delete(Embedding).where(own, under(bundles_with(species.encoder_version))))
+            write.execute(insert(Embedding).values(key | embedded | {"job_id": job_id}))
             write.execute(update(StoredSet).filter_by(pk=stored.pk).values(described))
-            write.execute(delete(Vector).filter_by(**key))
             write.execute(insert(Vector), vectors)
             write.note_change(stored)
 
     return Outcome({"region_set_id": stored.id, "bundle": bundle.version}, save)
 
 
-def _vector_rows(bundle: SpeciesBundle, found: Fingerprint) -> list[dict[str, Any]]:
-    rows = []
-    for model, vector in found.vectors.items():
-        spaces = {RAW_SPACE: vector} | {
-            by: bundle.space(model, by).project(vector) for by in get_args(SearchBy)
-        }
-        for space, values in spaces.items():
-            rows.append({"model": model, "space": space, "values": values.astype(VECTOR_TYPE).tobytes()})
-    return rows
+def _vector_rows(species: SpeciesBundle, found: Fingerprint) -> list[dict[str, Any]]:
+    return [
+        {"model": model, "space": space, "values": values.astype(VECTOR_TYPE).tobytes()}
+        for model, points in species.search.project(found.vectors).items()
+        for space, values in ({RAW_SPACE: found.vectors[model]} | points).items()
+    ]

@@ -54,7 +54,9 @@ def _references(bundle: Bundle, model: str) -> Iterator[Batch]:
 
 def _stored(service: Service, caller: Caller, name: str, bundle: Bundle, model: str) -> Iterator[Batch]:
     with service.database.read() as session:
-        key = IndexKey(collections.find(session, caller, name).id, bundle.version, model, RAW_SPACE)
+        key = IndexKey(
+            collections.find(session, caller, name).id, bundle.first.encoder_version, model, RAW_SPACE
+        )
         query = (
             key.vectors().add_columns(StoredSet.id, StoredSet.name, StoredSet.labels).order_by(StoredSet.pk)
         )

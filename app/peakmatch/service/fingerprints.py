@@ -4,6 +4,7 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from peakmatch.analysis.fingerprint import Fingerprint
+from peakmatch.store.encoders import under
 from peakmatch.store.tables import Embedding, StoredSet
 
 
@@ -11,7 +12,7 @@ def with_fingerprints(bundle: str) -> Select[StoredSet, bytes]:
     return (
         select(StoredSet, Embedding.fingerprint)  # type: ignore[return-value]
         .join(Embedding)
-        .where(Embedding.bundle == bundle, Embedding.input.is_not(None))
+        .where(under([bundle]), Embedding.input.is_not(None))
     )
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from peakmatch.analysis.fingerprint import Fingerprint, jaccard
 from peakmatch.labels import passes
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.service import collections, heads
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
@@ -72,7 +72,8 @@ class Library:
         options: NeighborOptions,
         k: int,
     ) -> dict[int, float]:
-        vector = self.bundle.of(query).space(options.model, options.by).project(query.vectors[options.model])
+        species = self.bundle.of(query)
+        vector = species.space(options.model, options.by).project(query.vectors[options.model])
         among = (
             self.service.masks.passing(session, parse_filters(options.where, self.bundle.schema))
             if options.where
@@ -80,7 +81,7 @@ class Library:
         )
         hits: list[tuple[float, int]] = []
         for collection in searched:
-            key = IndexKey(collection.id, self.bundle.version, options.model, options.by)
+            key = IndexKey(collection.id, species.encoder_version, options.model, options.by)
             index = self.service.indexes.current(session, key, len(vector), collection.revision)
             hits += index.search(vector, k, among)
         return {pk: score for score, pk in sorted(hits, key=lambda hit: (-hit[0], hit[1]))[:k]}
@@ -90,5 +91,5 @@ class Library:
         with self.service.database.read() as session:
             return session.scalar(carriers.where(Label.key == key).limit(1)) is not None
 
-    def heads(self, collection: str) -> "CollectionHeads":
-        return heads.load_heads(self.service, self.caller, collection, self.bundle.version)
+    def heads(self, collection: str, species: SpeciesBundle) -> "CollectionHeads":
+        return heads.load_heads(self.service, self.caller, collection, species)

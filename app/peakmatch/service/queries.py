@@ -83,7 +83,7 @@ class Queries:
                 raise InputError("bad_option", "labels_from goes with neither method=pcc nor target.")
             if self.library is None:
                 raise no_collection(options.labels_from)
-            labels = self.library.heads(options.labels_from).predict(species, found)
+            labels = self.library.heads(options.labels_from, species).predict(species, found)
         return PredictResult(
             file=subject.name,
             bundle=self.bundle.version,

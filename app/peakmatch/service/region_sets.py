@@ -18,6 +18,7 @@ from peakmatch.service.core import Service
 from peakmatch.service.options import merged_labels, parse_filters
 from peakmatch.service.queries import Subject, is_reference
 from peakmatch.store import labelling
+from peakmatch.store.encoders import under
 from peakmatch.store.files import original
 from peakmatch.store.tables import Collection, Embedding, Job, StoredSet
 from peakmatch_client.options import REFERENCE_COLLECTION, SetChanges, SetListing
@@ -32,7 +33,7 @@ def described(bundle: str) -> Select[*tuple[Any, ...]]:
     return (
         select(StoredSet, Collection.name, STATUS, Embedding.input, Embedding.job_id, Job.error)
         .join(Collection, Collection.id == StoredSet.collection_id)
-        .join(Embedding, (Embedding.set_pk == StoredSet.pk) & (Embedding.bundle == bundle))
+        .join(Embedding, (Embedding.set_pk == StoredSet.pk) & under([bundle]))
         .join(Job, Job.id == Embedding.job_id)
     )
 
@@ -89,9 +90,7 @@ def subject(service: Service, caller: Caller, set_id: str, bundle: Bundle) -> Su
         raise ConflictError("not_embedded", f"This set could not be embedded: {found.error.message}")
     if found.status == "pending":
         raise ConflictError("not_ready", f"This set is still being embedded. Wait for job {found.job_id}.")
-    stored = (
-        select(Embedding.fingerprint).filter_by(bundle=bundle.version).join(StoredSet).filter_by(id=set_id)
-    )
+    stored = select(Embedding.fingerprint).where(under([bundle.version])).join(StoredSet).filter_by(id=set_id)
     with service.database.read() as session:
         data = session.scalar(stored)
     if data is None:

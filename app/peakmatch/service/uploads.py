@@ -17,6 +17,7 @@ from peakmatch.service.options import merged_labels, parse_labels
 from peakmatch.service.queries import UNNAMED
 from peakmatch.settings import Settings
 from peakmatch.store.database import Write
+from peakmatch.store.encoders import under
 from peakmatch.store.files import original
 from peakmatch.store.labelling import set_labels
 from peakmatch.store.tables import Embedding, Job, StoredSet
@@ -56,10 +57,13 @@ def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions
 
 
 def _must_read_again(write: Write, stored: StoredSet, options: UploadOptions) -> bool:
-    embedding = write.get_one(Embedding, (stored.pk, write.state.active_bundle))
-    job = write.get_one(Job, embedding.job_id)
+    embedded = select(Embedding.job_id).where(
+        Embedding.set_pk == stored.pk, under([active_version(write.state)])
+    )
+    job = write.scalar(select(Job).where(Job.id.in_(embedded)))
     return (
-        job.status == "failed"
+        job is None
+        or job.status == "failed"
         or options.genome not in (None, job.params["genome"])
         or options.strict > job.params["strict"]
         or (job.status in jobs.UNFINISHED and options.strict < job.params["strict"])
@@ -67,12 +71,10 @@ def _must_read_again(write: Write, stored: StoredSet, options: UploadOptions) ->
 
 
 def _queue(write: Write, stored: StoredSet, options: UploadOptions) -> None:
-    live = {active_version(write.state), write.state.next_bundle or active_version(write.state)}
-    embedded = write.scalar(
-        select(Embedding.input).filter_by(set_pk=stored.pk, bundle=write.state.active_bundle)
-    )
+    live, own = write.state.live_bundles, Embedding.set_pk == stored.pk
+    embedded = write.scalar(select(Embedding.input).where(own, under([active_version(write.state)])))
     reading = {"genome": options.genome or (stored.genome if embedded else None), "strict": options.strict}
-    write.execute(delete(Embedding).where(Embedding.set_pk == stored.pk, Embedding.bundle.not_in(live)))
+    write.execute(delete(Embedding).where(own, ~under(live)))
     for bundle in live:
         queue_embedding(write, stored, bundle, reading)
 

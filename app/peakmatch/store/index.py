@@ -1,4 +1,4 @@
-"""FAISS indexes that follow SQL: one for each collection, bundle, model and space."""
+"""FAISS indexes that follow SQL: one for each collection, encoder, model and space."""
 
 import threading
 import time
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from peakmatch.store.encoders import encoders_of
 from peakmatch.store.nearest import Nearest, cells_for
 from peakmatch.store.snapshots import Snapshots
 from peakmatch.store.tables import Change, Collection, StoredSet, Vector
@@ -23,14 +24,14 @@ RAW_SPACE = "raw"  # a model's own vector, before any search space's projection
 
 class IndexKey(NamedTuple):
     collection_id: str
-    bundle: str
+    encoder: str
     model: str
     space: str
 
     def vectors(self) -> Select[int, bytes]:
         return (
             select(Vector.set_pk, Vector.values)
-            .filter_by(bundle=self.bundle, model=self.model, space=self.space)
+            .filter_by(encoder=self.encoder, model=self.model, space=self.space)
             .join(StoredSet, StoredSet.pk == Vector.set_pk)
             .where(StoredSet.collection_id == self.collection_id)
         )
@@ -108,11 +109,12 @@ class Indexes:
         return index
 
     def refresh(self, session: Session, bundle: str | None) -> None:
-        """Drop the vectors of deleted sets, deleted collections and retired bundles."""
+        """Drop the vectors of deleted sets, deleted collections and retired encoders."""
         keys = {*self._loaded.copy(), *map(IndexKey._make, self.snapshots.keys())}
         revisions = dict(session.execute(select(Collection.id, Collection.revision)).all()) if keys else {}
+        encoders = set(session.scalars(encoders_of([bundle]))) if keys and bundle else set()
         for key in keys:
-            if key.bundle != bundle or key.collection_id not in revisions:
+            if key.encoder not in encoders or key.collection_id not in revisions:
                 self._loaded.pop(key, None)
                 self.snapshots.discard(key)
             elif index := self._loaded.get(key) or self._from_snapshot(session, key):

@@ -15,7 +15,7 @@ from peakmatch.store.tables import Change
 
 log = logging.getLogger(__name__)
 
-Key = tuple[str, str, str, str]  # collection id, bundle, model, space
+Key = tuple[str, str, str, str]  # collection id, encoder, model, space
 
 
 class Snapshots:

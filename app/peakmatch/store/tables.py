@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-SCHEMA_REVISION = "0003"
+SCHEMA_REVISION = "0004"
 
 
 def new_id() -> str:
@@ -51,6 +51,11 @@ class State(Table):
     next_bundle: Mapped[str | None]
     queued_through: Mapped[int]  # the last set that has been queued for `next_bundle`
 
+    @property
+    def live_bundles(self) -> list[str]:
+        """The next bundle, if there is one, and then the active one."""
+        return list(dict.fromkeys(filter(None, (self.next_bundle, self.active_bundle))))
+
 
 class KeptBundle(Table):
     """A bundle of which storage holds a whole copy."""
@@ -59,6 +64,13 @@ class KeptBundle(Table):
 
     version: Mapped[str] = mapped_column(primary_key=True)
     shipped: Mapped[bool]
+
+
+class BundleEncoder(Table):
+    __tablename__ = "bundle_encoders"
+
+    bundle: Mapped[str] = mapped_column(primary_key=True)
+    encoder: Mapped[str] = mapped_column(primary_key=True)
 
 
 class ApiKey(Table):
@@ -120,12 +132,16 @@ class Label(Table):
 
 
 class Embedding(Table):
-    """A set under one bundle. `input` and `fingerprint` are null until its job succeeds."""
+    """A set under the encoder of its species.
+
+    Until its job succeeds the species is not known: `input` and `fingerprint` are null, and `encoder` is the
+    version of the bundle.
+    """
 
     __tablename__ = "embeddings"
 
     set_pk: Mapped[int] = mapped_column(_part_of("region_sets.pk"), primary_key=True)
-    bundle: Mapped[str] = mapped_column(primary_key=True)
+    encoder: Mapped[str] = mapped_column(primary_key=True)
     job_id: Mapped[str]
     input: Mapped[dict[str, Any] | None]
     fingerprint: Mapped[bytes | None] = mapped_column(deferred=True)
@@ -135,12 +151,15 @@ class Vector(Table):
     __tablename__ = "vectors"
     __table_args__ = (
         ForeignKeyConstraint(
-            ["set_pk", "bundle"], ["embeddings.set_pk", "embeddings.bundle"], ondelete="CASCADE"
+            ["set_pk", "encoder"],
+            ["embeddings.set_pk", "embeddings.encoder"],
+            "fk_vectors_set_pk_bundle",
+            ondelete="CASCADE",
         ),
     )
 
     set_pk: Mapped[int] = mapped_column(primary_key=True)
-    bundle: Mapped[str] = mapped_column(primary_key=True)
+    encoder: Mapped[str] = mapped_column(primary_key=True)
     model: Mapped[str] = mapped_column(primary_key=True)
     space: Mapped[str] = mapped_column(primary_key=True)
     values: Mapped[bytes]  # little-endian float32
@@ -158,12 +177,12 @@ class Change(Table):
 
 
 class Head(Table):
-    """Label heads fitted on a collection. `fitted` is null until the first fit succeeds."""
+    """Label heads fitted on a collection's sets of one species. `fitted` is null until there are some."""
 
     __tablename__ = "heads"
 
     collection_id: Mapped[str] = mapped_column(_part_of("collections.id"), primary_key=True)
-    bundle: Mapped[str] = mapped_column(primary_key=True)
+    encoder: Mapped[str] = mapped_column(primary_key=True)
     job_id: Mapped[str]
     revision: Mapped[int | None] = mapped_column(BigInteger)  # the collection's, when it was fitted
     fitted: Mapped[bytes | None] = mapped_column(deferred=True)

@@ -49,7 +49,8 @@ def _reference(sample: Sample, has_signal: bool, taken: Counter[str]) -> Referen
         labels["cancer_line"] = "yes" if labels["cancer_line"].lower() in _YES else "no"
     elif known := biosamples.find(labels.get("biosample", "")):
         labels["cancer_line"] = "yes" if CANCER_LINE in biosamples.broader(known) else "no"
-    slug = re.sub(r"[^A-Za-z0-9_-]+", "-", name)
+    species = sample.assembly.species  # ids are unique across a bundle, and the human ones came first
+    slug = re.sub(r"[^A-Za-z0-9_-]+", "-", name if species in (None, "human") else f"{species}-{name}")
     taken[slug] += 1
     identifier = f"ref-{slug}" if taken[slug] == 1 else f"ref-{slug}.{taken[slug]}"
     return Reference(identifier, name, labels, accession, sample.assembly.name, has_signal)

@@ -70,6 +70,7 @@ def train_bundle(
     provenance: dict[str, Any] | None = None,
     progress: Progress = silently,
     region_model: Model | None = None,
+    maps: bool = True,
     beside: Bundle | None = None,
 ) -> Bundle:
     """Fit everything on `corpus` alone, and write it to `out`.
@@ -105,7 +106,7 @@ def train_bundle(
         "settings": asdict(settings),
         "re-vae": asdict(history),
     }
-    return write_bundle(out, encoder, atlas, heads, shipped_schema(), training, beside=beside)
+    return write_bundle(out, encoder, atlas, heads, shipped_schema(), training, beside=beside, maps=maps)
 
 
 def predicted_columns(corpus: Corpus, settings: TrainingSettings) -> list[str]:

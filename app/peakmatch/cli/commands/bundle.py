@@ -18,14 +18,14 @@ def use(
     folder: Annotated[Path | None, typer.Argument(help="By default, the bundle of this package.")] = None,
     wait: Annotated[bool, typer.Option(help="Help with the work until it is done.")] = True,
 ) -> None:
-    """Re-embed the stored files for a bundle, then switch. Naming the active one retries its failures."""
+    """Switch to a bundle, embedding again where an encoder is new. Naming the active one retries failures."""
     from peakmatch.service import bundles
     from peakmatch.service.core import Service
 
     with Service() as service:
         bundles.use_bundle(service, folder)
         if wait:
-            typer.echo("Re-embedding. If you interrupt this, servers and workers carry on.", err=True)
+            typer.echo("Switching. If you interrupt this, servers and workers carry on.", err=True)
             bundles.finish_switch(service)
         _show(bundles.bundle_status(service))
 

@@ -62,7 +62,7 @@ def train(
     bundle = build(
         sheet, out, chosen, files, ignore=ignore or (), beside=others, progress=options.progress_bars
     )
-    kept = [species.encoder_version for species in others.species.values()] if others else []
+    kept = others.encoders if others else []
     new = (species for species in bundle.species.values() if species.encoder_version not in kept)
     for trials in filter(None, (species.training.get("sweep") for species in new)):
         best = ", ".join(f"{name} {value:g}" for name, value in trials[0].items())

@@ -38,7 +38,7 @@ def compare(evidence: Sequence[FileEvidence]) -> CheckResult:
         raise InputError(
             "bundle_changed", "The files were checked under different bundles. Check them again."
         )
-    likeness = sketches.correlations(_sketches(evidence))
+    likeness = _likeness(evidence)
     files = [
         FileCheck(**one.model_dump(include=set(FileCheck.model_fields) - {"findings"})) for one in evidence
     ]
@@ -48,6 +48,16 @@ def compare(evidence: Sequence[FileEvidence]) -> CheckResult:
             files[row].findings.append(finding)
     drawn = likeness.astype(np.float64).round(3).tolist() if len(files) <= MAX_DRAWN else None
     return CheckResult(bundle=min(bundles, default=None), files=files, findings=findings, correlations=drawn)
+
+
+def _likeness(evidence: Sequence[FileEvidence]) -> NDArray[np.float32]:
+    """Each species has its own regions, so files of two species have nothing in common."""
+    species = np.array([(file.input and file.input.species) or "" for file in evidence])
+    likeness = np.zeros((len(evidence), len(evidence)), dtype=np.float32)
+    for name in np.unique(species):
+        rows = np.flatnonzero(species == name)
+        likeness[np.ix_(rows, rows)] = sketches.correlations(_sketches([evidence[row] for row in rows]))
+    return likeness
 
 
 def _sketches(evidence: Sequence[FileEvidence]) -> Profile:

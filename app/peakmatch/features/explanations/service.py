@@ -115,7 +115,7 @@ class _Inquiry:
             return self.species.heads, self.species.kernel
         if self.queries.library is None:
             raise no_collection(collection)
-        own = self.queries.library.heads(collection)
+        own = self.queries.library.heads(collection, self.species)
         return own.heads, own.heads.kernel(own.profiles)
 
     def _answer(self, model: str, explained: Explained, effects: attribution.Attribution) -> Explanation:

@@ -2,28 +2,48 @@
 
 from functools import lru_cache
 
-from peakmatch.features.maps.analysis import Layout
+import numpy as np
+
 from peakmatch.models.bundle import Bundle, SpeciesBundle
+from peakmatch.models.layout import Layout, sample
+from peakmatch.models.space import best_rows
 from peakmatch.service.queries import Subject
 from peakmatch_client.maps import AtlasMap, MapOptions, MapPoint, Position
 
+MAX_POINTS = 2000
+NEIGHBORS = 100
 
-def atlas_map(whole: Bundle, options: MapOptions, subject: Subject | None = None) -> AtlasMap:
-    bundle = whole.of(subject.fingerprint) if subject else whole.first
+
+def atlas_map(bundle: Bundle, options: MapOptions, subject: Subject | None = None) -> AtlasMap:
+    """A large atlas is shown by a sample of its references, and the subject's nearest."""
+    species = bundle.of(subject.fingerprint) if subject else bundle.named(options.species)
     model, by = options.model, options.by
-    layout = _layout(bundle, model, by)
-    references = [
-        MapPoint(id=one.id, name=one.name, labels=one.labels, x=round(x, 2), y=round(y, 2))
-        for one, (x, y) in zip(bundle.atlas.references, layout.positions.tolist(), strict=True)
-    ]
+    layout, shown = _sampled(species, model, by)
     query = None
-    if subject is not None:
-        point = bundle.space(model, by).project(subject.fingerprint.vectors[model])
-        x, y = layout.place(point[None])[0].tolist()
+    if subject is not None and shown:
+        point = species.space(model, by).project(subject.fingerprint.vectors[model])
+        nearest = best_rows(layout.points @ point, NEIGHBORS)
+        shown = shown | {row: _point(species, layout, row) for row in nearest.tolist() if row not in shown}
+        x, y = Layout(layout.points[nearest], layout.positions[nearest]).place(point[None])[0].tolist()
         query = Position(x=round(x, 2), y=round(y, 2))
-    return AtlasMap(bundle=bundle.version, model=model, by=by, references=references, query=query)
+    return AtlasMap(
+        bundle=bundle.version,
+        species=species.name,
+        model=model,
+        by=by,
+        references=list(shown.values()),
+        total=len(layout.points),
+        query=query,
+    )
 
 
-@lru_cache(maxsize=4)  # both spaces of both models
-def _layout(bundle: SpeciesBundle, model: str, by: str) -> Layout:
-    return Layout.of(bundle.atlas_points(model, by))
+@lru_cache(maxsize=8)  # both spaces of both models, for two species
+def _sampled(species: SpeciesBundle, model: str, by: str) -> tuple[Layout, dict[int, MapPoint]]:
+    points, stored = species.atlas_points(model, by), species.atlas.positions
+    layout = Layout(points, stored[model][by]) if stored else Layout.of(points)
+    return layout, {row: _point(species, layout, row) for row in sample(len(points), MAX_POINTS).tolist()}
+
+
+def _point(species: SpeciesBundle, layout: Layout, row: int) -> MapPoint:
+    reference, (x, y) = species.atlas.references[row], layout.positions[row].astype(np.float64).round(2)
+    return MapPoint(id=reference.id, name=reference.name, labels=reference.labels, x=x, y=y)
