@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +60,8 @@ def methods(matrix: CellMatrix) -> Iterator[tuple[str, NDArray[np.floating]]]:
 
 
 if __name__ == "__main__":
-    cells = read_cells(Source(Path(sys.argv[1])), Limits())
+    with TemporaryDirectory() as scratch:
+        cells = read_cells(Source(Path(sys.argv[1])), Limits(), Path(scratch))
     labels = cells.annotation(sys.argv[2]).codes
     print("method", *(f"{part} k={k}" for part in ("odd", "all") for k in VOTERS), sep="\t")
     for method, vectors in methods(cells):

@@ -17,11 +17,12 @@ _CONTRAST = "By contrast: nearest to what sets the cluster apart from the other 
 class CellOptions(Options):
     name: Name | None = Field(default=None, description="What to call the matrix.")
     genome: Word | None = Field(default=None, description="The assembly. Left out, it is inferred.")
-    layer: Name | None = Field(default=None, description="The layer of an .h5ad that holds the counts.")
+    layer: Name | None = Field(default=None, description="The layer of an .h5ad with the counts, or `raw`.")
     clusters: Name | None = Field(
         default=None, description="The cells' column of clusters, if they have one."
     )
     resolution: float = Field(default=1, gt=0, le=100, description="Leiden's. More gives more clusters.")
+    train: bool = Field(default=True, description="False takes the bundle's vectors, as for bulk files.")
     umap: bool = True
     k: int = Field(default=5, ge=1, le=100, description="How many references for each cluster.")
     where: list[Text] = Field(default=[], max_length=100, description="`KEY=VALUE` or `KEY!=VALUE`.")

@@ -1,5 +1,4 @@
 import json
-import subprocess
 from dataclasses import replace
 
 import anndata
@@ -12,7 +11,6 @@ from sklearn.neighbors import NearestNeighbors
 
 import peakmatch
 from tests.cells.matrices import KINDS, lines
-from tests.servers import PEAKMATCH
 
 
 @pytest.fixture
@@ -31,7 +29,7 @@ def nearest_label_accuracy(vectors, labels):
 
 
 def test_a_cell_gets_the_vector_of_its_own_bed_file(cells, run, tmp_path):
-    result, written = run(cells.folder(tmp_path / "in"))
+    result, written = run(cells.folder(tmp_path / "in"), "--no-train")
     assert (result["genome"], result["method"], result["cells"]) == ("hg38", "embed", 60)
     for cell in (0, 59):
         bed = lines(np.array(cells.names("{}\t{}\t{}"))[cells.counts[cell] > 0]).encode()
@@ -61,7 +59,7 @@ def test_training_finds_the_kinds_and_leaves_the_input_alone(cells, run, tmp_pat
     data.layers["own"], data.obsm["X_umap"] = data.X * 2, np.ones((60, 2))
     data.write_h5ad(tmp_path / "in.h5ad")
     before = (tmp_path / "in.h5ad").read_bytes()
-    result, written = run(tmp_path / "in.h5ad", "--train")
+    result, written = run(tmp_path / "in.h5ad")
 
     assert (tmp_path / "in.h5ad").read_bytes() == before
     assert (written.layers["own"].toarray() == 2 * counts).all()
@@ -76,9 +74,25 @@ def test_training_finds_the_kinds_and_leaves_the_input_alone(cells, run, tmp_pat
     np.testing.assert_allclose(written.obsm["X_peakmatch"][1:], means, atol=1e-5)
 
 
+def test_word2vec_learns_the_kinds_from_a_start_that_knows_nothing(cells, run, tmp_path, monkeypatch):
+    """Noise at right angles to every cell, so that word2vec alone can tell the cells apart."""
+    noise = np.random.default_rng(0).normal(0, 0.1, (len(cells.peaks), 30))
+    spanned = np.linalg.qr(np.log1p(cells.counts.T)).Q
+    start = (noise - spanned @ (spanned.T @ noise)).astype(np.float32)
+    monkeypatch.setattr("peakmatch.features.cells.training._svd_vectors", lambda *_: start)
+    _, written = run(cells.folder(tmp_path / "in"))
+    assert nearest_label_accuracy(written.obsm["X_peakmatch"], cells.kinds) > 0.95
+
+
+@pytest.mark.parametrize("name", ["genome_prefix.h5", "genome_prefix_dash.h5ad", "row_numbers_no_chr.zip"])
+def test_other_spellings_of_chromosomes_are_placed(shared, run, name):
+    result, _ = run(shared / "faults" / f"cells_{name}", "--no-train")
+    assert (result["cells"], result["peaks"], result["genome"], result["warnings"]) == (60, 3000, "hg19", [])
+
+
 def test_another_species_can_be_trained_on_but_not_embedded(cells, run, cli, tmp_path):
     folder = cells.folder(tmp_path / "in", peaks=lines(cells.names("chr2L\t{1}\t{2}")))
-    assert "another species" in cli("cells", folder, "--out", tmp_path / "out").err
+    assert "another species" in cli("cells", folder, "--out", tmp_path / "out", "--no-train").err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in"]
     result, written = run(folder, "--train")
     assert (result["genome"], result["clusters"][0]["neighbors"]) == (None, [])
@@ -90,7 +104,7 @@ def test_another_species_can_be_trained_on_but_not_embedded(cells, run, cli, tmp
     [
         (["--clusters", "type"], "no column 'type'"),
         (["--where", "tisue!=blood"], "match no reference"),
-        (["--genome", "hg19", "--train"], "declared as hg19"),
+        (["--genome", "hg19"], "declared as hg19"),
         (["--out", "."], "already exists"),
     ],
 )
@@ -106,21 +120,19 @@ def test_the_missing_extra_is_named(cli, tmp_path, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:Observation names are not unique")
 def test_real_cells_are_no_worse_than_with_lsi(shared, run):
-    _, written = run(shared / "single-cell", "--train")
+    _, written = run(shared / "single-cell")
     counts, labels = (written.X > 0).toarray(), written.obs["label"]
     tfidf = np.log1p(1e4 * counts / counts.sum(axis=1, keepdims=True) * len(counts) / counts.sum(axis=0))
     lsi = TruncatedSVD(30, algorithm="arpack", random_state=0).fit_transform(sparse.csr_array(tfidf))[:, 1:]
     assert nearest_label_accuracy(written.obsm["X_peakmatch"], labels) >= nearest_label_accuracy(lsi, labels)
 
 
-def test_the_umap_keeps_kinds_apart_and_their_names_stay_text(cells, tmp_path):
-    """The one test that pays for starting UMAP."""
+def test_the_umap_keeps_kinds_apart_and_their_names_stay_text(cells, cli, tmp_path):
     names = [kind.replace("K562", "<b>$K_$") for kind in cells.kinds[:24]]
     rows = lines(["barcode\tkind", *map("\t".join, zip(cells.barcodes, names, strict=False))])
     folder = replace(cells, counts=cells.counts[:24]).folder(tmp_path / "in", barcodes=rows)
-    command = [*PEAKMATCH, "cells", folder, "--out", tmp_path / "out", "--train", "--clusters", "kind"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, "Warning" in done.stderr) == (0, False), done.stderr
+    done = cli("cells", folder, "--out", tmp_path / "out", "--clusters", "kind")
+    assert done.status == 0, done.err
     points = anndata.read_h5ad(tmp_path / "out" / "cells.h5ad").obsm["X_umap"]
     nearest = NearestNeighbors().fit(points).kneighbors(None, 1, False)[:, 0]
     assert [names[at] for at in nearest] == names

@@ -1,7 +1,12 @@
+import gzip
 import shutil
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
+import anndata
 import h5py
+import hdf5plugin
 import numpy as np
 import pytest
 from scipy import sparse
@@ -12,8 +17,9 @@ from peakmatch.features.cells.reading import Source, read_cells
 from tests.cells.matrices import categories, lines
 
 
-def read(path, **options):
-    return read_cells(Source(path, **options), Limits())
+def read(path, limits=None, **options):
+    with tempfile.TemporaryDirectory() as scratch:
+        return read_cells(Source(path, **options), limits or Limits(), Path(scratch))
 
 
 def h5ad(data, folder):
@@ -58,7 +64,44 @@ def from_windows(cells, folder):
     return folder
 
 
+def from_snapatac2(cells, folder):
+    with h5py.File(h5ad(cells.anndata(), folder), "r+") as file:
+        values = file["X"].pop("data")[:]
+        file["X"].create_dataset("data", data=values, **hdf5plugin.Blosc(cname="zstd"))
+    return folder / "cells.h5ad"
+
+
+def mudata(cells, folder):
+    genes = cells.anndata([f"GENE{at}" for at in range(len(cells.peaks))])
+    with h5py.File(folder / "cells.h5mu", "w") as file:
+        for name, part in {"mod/atac": cells.anndata(), "mod/rna": genes, "obs": genes.obs[::-1]}.items():
+            anndata.io.write_elem(file, name, part)
+    return folder / "cells.h5mu"
+
+
+def new(folder):
+    folder.mkdir()
+    return folder
+
+
+def gzipped(path):
+    path.write_bytes(gzip.compress(path.read_bytes(), 1))
+    return path
+
+
+def archived(folder, form):
+    return Path(shutil.make_archive(folder.parent / "x", form, folder.parent, folder.name))
+
+
 FORMS = {
+    "SnapATAC2": from_snapatac2,
+    "MuData": mudata,
+    "gzipped h5ad": lambda cells, to: gzipped(h5ad(cells.anndata(), to)),
+    "zipped h5": lambda cells, to: archived(cells.cell_ranger(new(to / "in") / "a.h5").parent, "zip"),
+    "10x tar": lambda cells, to: archived(cells.folder(to / "in"), "gztar"),
+    "row names and numbers": lambda cells, to: cells.folder(
+        to, peaks=lines(f"{at}\tpeak{at}\t{name}" for at, name in enumerate(cells.names("{}\t{}\t{}\t9e9")))
+    ),
     "h5ad": lambda cells, to: h5ad(cells.anndata(), to),
     "by columns": lambda cells, to: h5ad(cells.anndata(cells.names("{}-{}-{}"), sparse.csc_matrix), to),
     "dense": lambda cells, to: h5ad(cells.anndata(cells.names("{}_{}_{}"), np.asarray), to),
@@ -68,7 +111,7 @@ FORMS = {
     "10x folder": lambda cells, to: cells.folder(to),
     "cells as rows": lambda cells, to: cells.folder(to, cells_first=True, packed=True),
     "names": lambda cells, to: cells.folder(to, peaks=lines(cells.names())) / "matrix.mtx",
-    "zip": lambda cells, to: to / shutil.make_archive(to / "x", "zip", to, cells.folder(to / "inner").name),
+    "zip": lambda cells, to: archived(cells.folder(to / "in"), "zip"),
     "multiome": multiome,
     "among samples": among_samples,
     "barcodes last": lambda cells, to: cells.folder(
@@ -88,6 +131,61 @@ def test_every_form_is_the_same_matrix(cells, tmp_path, form, monkeypatch):
     assert (matrix.counts.toarray() == cells.counts).all()
     assert list(zip(np.array(peaks.names)[peaks.chrom], peaks.start, peaks.end, strict=True)) == cells.peaks
     assert list(matrix.obs.index) == cells.barcodes
+
+
+@pytest.mark.parametrize(
+    ("row", "chromosome"),
+    [
+        ("{at},1,{start},{end}", "1"),
+        ("1,{start},{end},999999999", "1"),
+        ("scaffold_12\t{start}\t{end}", "scaffold_12"),
+        ("chrUn-gl000220-{start}-{end}", "chrUn-gl000220"),
+        ("GRCh37-chr1:{start}-{end}", "GRCh37-chr1"),
+        ("chr1:{start}-{end}:+", "chr1"),
+        ("b'chr1:{start}-{end}'", "chr1"),
+        ("chr1-{start}-{end}-1", "chr1"),
+        ("chr1.{start}.{end}", "chr1"),
+    ],
+)
+def test_spellings_of_peaks(cells, tmp_path, row, chromosome):
+    rows = (row.format(at=at, start=start, end=end) for at, (_, start, end) in enumerate(cells.peaks))
+    peaks = read(cells.folder(tmp_path, peaks=lines(rows))).peaks
+    assert peaks.names == (chromosome,)
+    assert list(zip(peaks.start, peaks.end, strict=True)) == [peak[1:] for peak in cells.peaks]
+
+
+def test_raw_counts_keep_the_peaks_that_were_filtered_out(cells, tmp_path):
+    data = cells.anndata()
+    data.raw = data
+    matrix = read(h5ad(data[:, :100].copy(), tmp_path), layer="raw")
+    assert (matrix.counts.toarray() == cells.counts).all()
+    assert matrix.h5ad is None
+
+
+@pytest.mark.parametrize("form", ["h5ad", "gzipped h5ad", "dense", "Cell Ranger", "10x folder", "zip"])
+def test_a_small_file_that_declares_billions_of_values_is_refused_unread(cells, tmp_path, form):
+    declared = 1_900_000_000
+    if form in ("10x folder", "zip"):
+        path = cells.folder(tmp_path / "in")
+        header = f"%%MatrixMarket matrix coordinate integer general\n50000 50000 {declared}\n1 1 1\n"
+        (path / "matrix.mtx").write_text(header)
+    else:
+        path = FORMS[form.removeprefix("gzipped ")](cells, tmp_path)
+        with h5py.File(path, "r+") as file:
+            sparse_parts = [f"{'X' if 'X' in file else 'matrix'}/{name}" for name in ("data", "indices")]
+            for name in ["X"] if form == "dense" else sparse_parts:
+                del file[name]
+                shape = (declared // 1000, 1000) if form == "dense" else (declared,)
+                file.create_dataset(name, shape, "i4", chunks=True, fillvalue=1)
+    packed = archived(path, "zip") if form == "zip" else gzipped(path) if "gzipped" in form else path
+    with pytest.raises(LimitError, match="declares 1,900,000,000"):
+        read(packed)
+
+
+@pytest.mark.parametrize("form", ["zip", "10x tar", "gzipped h5ad"])
+def test_unpacking_stops_at_the_limit(cells, tmp_path, form):
+    with pytest.raises(LimitError, match="unpacks to over"):
+        read(FORMS[form](cells, tmp_path), Limits(entries=1000))
 
 
 def test_sums_agree_with_dense_algebra(cells, tmp_path):
@@ -133,7 +231,7 @@ def test_files_that_do_not_fit_are_refused(cells, tmp_path, cause):
 
 def test_gene_expression_is_refused(cells, tmp_path):
     with pytest.raises(InputError, match="No feature of the matrix is a peak"):
-        read(h5ad(cells.anndata([f"NKX{at}-1" for at in range(len(cells.peaks))]), tmp_path))
+        read(h5ad(cells.anndata([f"tRNA-Ala{at}-1-2" for at in range(len(cells.peaks))]), tmp_path))
 
 
 def test_an_index_out_of_range_is_refused(cells, tmp_path):
@@ -159,4 +257,4 @@ def test_hdf5_may_not_point_at_other_files(cells, tmp_path, pointer):
 @pytest.mark.parametrize("limit", ["cells", "features", "entries", "other_bytes"])
 def test_limits(cells, tmp_path, form, limit):
     with pytest.raises(LimitError):
-        read_cells(Source(FORMS[form](cells, tmp_path)), Limits(**{limit: 50}))
+        read(FORMS[form](cells, tmp_path), Limits(**{limit: 50}))

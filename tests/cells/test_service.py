@@ -27,13 +27,15 @@ def test_a_server_gives_what_the_command_does(server, cells, cli, tmp_path, monk
     here = cli("cells", matrix, "--no-umap", "--json", "--out", tmp_path / "here")
     there = cli("cells", matrix, "--no-umap", "--json", "--out", tmp_path / "there", "--server", server.url)
     assert (there.status, there.objects) == (0, here.objects)
+    assert there.objects[0]["method"] == "train"
     first, second = (anndata.read_h5ad(tmp_path / name / "cells.h5ad") for name in ("here", "there"))
     np.testing.assert_array_equal(first.obsm["X_peakmatch"], second.obsm["X_peakmatch"])
     assert server.stored() == []
 
 
 def test_results_are_their_owners_until_deleted(server, client, cells, tmp_path):
-    job = client.embed_cells(cells.anndata(), clusters="Kind", umap=False, k=2)
+    job = client.embed_cells(cells.anndata(), clusters="Kind", umap=False, train=False, k=2)
+    assert client.get_cells(job.id).method == "embed"
     table = client.get_cells(job.id).to_pandas()
     assert (len(table), table.cluster[0], table.biosample[0]) == (12, "GM12878", "GM12878")
     assert "GM12878" in client.save_cells(job.id, tmp_path / "page.html", part="report").read_text()

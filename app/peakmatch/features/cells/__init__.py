@@ -6,8 +6,8 @@ from peakmatch.errors import PeakmatchError
 
 
 def require_extra() -> None:
-    """Call it before importing any module of this package but `results`."""
-    for module in ("anndata", "gensim", "igraph", "umap"):
+    """Call it before importing any module of this package."""
+    for module in ("anndata", "gensim", "hdf5plugin", "igraph"):
         if find_spec(module) is None:
             raise PeakmatchError(
                 "missing_extra",

@@ -1,7 +1,7 @@
 """From a matrix to its cells' vectors, clusters and map, and each cluster's nearest references."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ MAX_CLUSTERS = 200
 @dataclass(frozen=True)
 class Plan:
     name: str
-    method: Literal["embed", "train"]
+    train: bool
     genome: str | None
     clusters: str | None
     """The column that holds the clusters. With none, they are found."""
@@ -62,14 +62,13 @@ def analyse(matrix: CellMatrix, bundle: Bundle, plan: Plan, progress: Progress =
         clusters = _few(pd.Categorical.from_codes(found, list(map(str, range(found.max() + 1)))))
     umap = None
     if graph and plan.umap:
-        [umap] = [
-            _among_all(one.umap(plan.seed), usable, np.nan) for one in progress([graph], "Drawing the UMAP")
-        ]
+        [points] = [graph.umap(plan.seed) for _ in progress([0], "Drawing the UMAP")]
+        umap = _among_all(points, usable, np.nan)
     pooled, summaries = _rank(matrix, placed, clusters, bundle, plan, warnings)
     result = CellsResult(
         file=plan.name,
         bundle=bundle.version,
-        method=plan.method,
+        method="train" if plan.train else "embed",
         genome=placed.regions.assembly.name if placed else None,
         cells=len(vectors),
         peaks=len(matrix.peaks),
@@ -96,7 +95,7 @@ def _place(matrix: CellMatrix, bundle: Bundle, plan: Plan, warnings: list[str]) 
     try:
         placed = PlacedCells.of(matrix, bundle, plan.genome)
     except InputError as error:
-        if plan.method == "embed" or genome_name(plan.genome or "") in bundle.assemblies:
+        if not plan.train or genome_name(plan.genome or "") in bundle.assemblies:
             raise
         warnings.append(f"The clusters were not ranked against the atlas. {error.message}")
         return None
@@ -109,7 +108,7 @@ def _place(matrix: CellMatrix, bundle: Bundle, plan: Plan, warnings: list[str]) 
 def _vectors(
     matrix: CellMatrix, placed: PlacedCells | None, bundle: Bundle, plan: Plan, progress: Progress
 ) -> tuple[NDArray[np.float32], NDArray[np.float32] | None]:
-    if placed and plan.method == "embed":
+    if placed and not plan.train:
         return placed.embed(bundle.on(placed.regions.assembly.name).model(DEFAULT_MODEL), progress), None
     from peakmatch.features.cells.training import train_on_cells
 

@@ -1,7 +1,8 @@
 """The cells' nearest neighbours, and the Leiden clusters and UMAP that rest on them."""
 
 import random
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,7 +27,7 @@ class Graph:
         """By the cosine of centred vectors; long ones are first cut to their principal components."""
         points = vectors - vectors.mean(axis=0)
         if points.shape[1] > MAX_DIMENSIONS:
-            points = points @ np.linalg.eigh(points.T @ points).eigenvectors[:, -MAX_DIMENSIONS:]
+            points = _principal_components(points, MAX_DIMENSIONS)
         points = points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-30)
         cosines, neighbors = faiss.knn(
             points, points, min(NEIGHBORS, len(points) - 1), faiss.METRIC_INNER_PRODUCT
@@ -35,31 +36,50 @@ class Graph:
 
     def clusters(self, resolution: float, seed: int) -> NDArray[np.int64]:
         """Each cell's cluster, numbered from the largest."""
-        cells = np.repeat(np.arange(len(self.points)), self.neighbors.shape[1])
-        graph = igraph.Graph(len(self.points), np.column_stack([cells, self.neighbors.ravel()]))
+        graph = igraph.Graph(len(self.points), self._edges)
         graph.simplify(multiple=False)
-        igraph.set_random_number_generator(random.Random(seed))
-        try:
+        with _seeded(seed):
             found = np.array(graph.community_leiden("modularity", resolution=resolution).membership)
-        finally:
-            igraph.set_random_number_generator(random)
         return np.argsort(np.argsort(-np.bincount(found), kind="stable"))[found]
 
     def umap(self, seed: int) -> NDArray[np.float32]:
-        with warnings.catch_warnings():
-            # UMAP warns of what is not used here: TensorFlow, and placing further cells.
-            warnings.filterwarnings("ignore", r"Tensorflow not installed|precomputed_knn\[2\]")
-            from umap.umap_ import UMAP  # Takes seconds to import.
-
-            mapper = UMAP(
-                self.neighbors.shape[1],
-                metric="cosine",
+        """Started from the first two principal components, so that far groups keep their bearings."""
+        edges = self._edges
+        is_other = edges[:, 0] != edges[:, 1]
+        graph = igraph.Graph(len(self.points), edges[is_other], directed=True)
+        start = np.random.default_rng(seed).normal(0, 0.01, (len(self.points), 2))
+        components = _principal_components(self.points, 2)
+        start[:, : components.shape[1]] += 10 * components / max(np.abs(components).max(), 1e-30)
+        with _seeded(seed):
+            layout = graph.layout_umap(
+                dist=self.distances.ravel()[is_other].tolist(),
+                seed=start.tolist(),
                 min_dist=0.3,
-                init="pca" if self.points.shape[1] > 1 else "random",
-                precomputed_knn=(self.neighbors.astype(np.int32), self.distances.copy()),
-                force_approximation_algorithm=True,
-                compatibility_layout=True,
-                random_state=seed,
-                n_jobs=1,
+                epochs=int(np.clip(1_000_000 / len(start), 200, 500)),
             )
-            return mapper.fit_transform(self.points)
+        return np.array(layout.coords, dtype=np.float32)
+
+    @property
+    def _edges(self) -> NDArray[np.int64]:
+        cells = np.repeat(np.arange(len(self.points)), self.neighbors.shape[1])
+        return np.column_stack([cells, self.neighbors.ravel()])
+
+
+def _principal_components(points: NDArray[np.float32], count: int) -> NDArray[np.float32]:
+    centred = points - points.mean(axis=0)
+    return centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -count:]
+
+
+class _Random(random.Random):
+    def getrandbits(self, bits: int, /) -> int:
+        """igraph holds the GIL while it works. Each call into Python lets a server's other threads run."""
+        return super().getrandbits(bits)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    igraph.set_random_number_generator(_Random(seed))
+    try:
+        yield
+    finally:
+        igraph.set_random_number_generator(random)

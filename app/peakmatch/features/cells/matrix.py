@@ -14,6 +14,10 @@ from peakmatch.regions.peaks import Peaks
 
 BLOCK = 1 << 24
 """How many values are converted at a time."""
+_MOST_PER_BYTE = 30
+"""Real matrices compress to about a byte for each value that is not zero."""
+_MOST_ZEROS_PER_BYTE = 1000
+_BYTES_PER_ENTRY = 30
 _ALL_ALIKE = np.ones(256, dtype=np.float32)
 
 
@@ -24,18 +28,42 @@ class Limits:
     entries: int = 2_000_000_000
     other_bytes: int = 1 << 30
     """Of names and annotations, once unpacked."""
+    saved_bytes: int | None = None
+    """The size of the input as it was given. What no real file of that size holds is refused unread."""
 
-    def check(self, *, cells: int = 0, features: int = 0, entries: int = 0, other_bytes: int = 0) -> None:
-        for size, most, what in (
-            (cells, self.cells, "cells"),
-            (features, self.features, "peaks"),
-            (entries, self.entries, "stored values"),
-            (other_bytes, self.other_bytes, "bytes of names and annotations"),
+    def check(
+        self,
+        *,
+        cells: int = 0,
+        features: int = 0,
+        entries: int = 0,
+        dense_entries: int = 0,
+        other_bytes: int = 0,
+    ) -> None:
+        for size, most, what, per_byte in (
+            (cells, self.cells, "cells", _MOST_PER_BYTE),
+            (features, self.features, "peaks", _MOST_PER_BYTE),
+            (entries, self.entries, "stored values", _MOST_PER_BYTE),
+            (dense_entries, self.entries, "stored values", _MOST_ZEROS_PER_BYTE),
+            (other_bytes, self.other_bytes, "bytes of names and annotations", _MOST_PER_BYTE),
         ):
             if size > most:
                 raise LimitError(
                     "too_large", f"The matrix has over {most:,} {what}, the limit here. Filter or split it."
                 )
+            if self.saved_bytes is not None and size > BLOCK + per_byte * self.saved_bytes:
+                raise LimitError(
+                    "too_large",
+                    f"The matrix declares {size:,} {what}, which is too many for its {self.saved_bytes:,} "
+                    "bytes. It may be cut short or damaged: save or download it again.",
+                )
+
+    def check_unpacked(self, size: int) -> None:
+        plausible = 4 * BLOCK + _MOST_ZEROS_PER_BYTE * (self.saved_bytes or size) // 2
+        if size > (most := min(_BYTES_PER_ENTRY * self.entries, plausible)):
+            raise LimitError(
+                "too_large", f"The file unpacks to over {most:,} bytes. Give one filtered, sparse matrix."
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +131,7 @@ def check_counts(values: NDArray[Any]) -> None:
     if values.dtype.kind not in "biuf" or (values.size and not 0 <= values.min() <= values.max() < np.inf):
         raise bad_matrix(
             "The matrix has negative or missing values, so it does not hold counts. If it was scaled, "
-            "give the raw counts: in an .h5ad, name them with the layer option"
+            "give the raw counts: in an .h5ad, name their layer, or `raw`, with the layer option"
         )
 
 

@@ -45,7 +45,8 @@ class MatrixMarket:
         with open_text(path) as file:
             if not (banner := _BANNER.search(file.readline(_LONGEST_LINE).lower())):
                 raise bad_matrix(
-                    f"{path.name} is not an .h5ad, a 10x .h5, a zip or a sparse Matrix Market (.mtx) file"
+                    f"{path.name} is not an .h5ad, an .h5mu, a 10x .h5 or a Matrix Market (.mtx) file, "
+                    "nor an archive of one. From R or from fragments, export sparse counts by peak first"
                 )
             for number in range(2, _MOST_COMMENTS):
                 sizes = file.readline(_LONGEST_LINE).split()

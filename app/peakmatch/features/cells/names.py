@@ -16,7 +16,19 @@ Locus = tuple[str, int, int]
 
 _MOST_BYTES = 1 << 30
 _NUMBER = r"\d{1,11}(?:\.0)?|\d(?:\.\d+)?[eE]\+?0?\d"  # R writes 100000 as 1e+05
-_LOCUS = re.compile(rf"([\w.]+?)[\s:_-]+({_NUMBER})[\s:_-]+({_NUMBER})(?:\s.*)?", re.ASCII)
+_BOUNDS = rf"[\s:_-]+({_NUMBER})[\s:_-]+({_NUMBER})"
+_LOCI = [
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        rf"([^\s:]+)\s+({_NUMBER})\s+({_NUMBER})(?:\s.*)?",
+        rf"(?:b')?([\w.|-]+?){_BOUNDS}(?:[:_(][+*.-]\)?)?'?(?:\s.*)?",
+        rf"([\w.|-]+?){_BOUNDS}[.-]\d{{1,3}}",  # a repeated name, made unique by R or by anndata
+        r"(chr\w+)\.(\d{1,11})\.(\d{1,11})",  # R's make.names
+    )
+]
+_LAYOUTS = [slice(first, first + width) for first in range(5) for width in (1, 3)]
+"""Where a row may have its peak: as a name, or as three columns."""
+_TELLING_ROWS = 200
 _NOT_PEAKS = {"Gene Expression", "Antibody Capture", "CRISPR Guide Capture", "Multiplexing Capture"}
 _BARCODES = re.compile(
     r"x|0|v1|index|id|name|obs_names|.*barcodes?|(?:cell|sample)s?[\W_]?(?:ids?|names?)?", re.IGNORECASE
@@ -25,10 +37,14 @@ _BARCODES = re.compile(
 
 def locus(name: str) -> Locus | None:
     """From `chr1:100-200`, `chr1-100-200`, `chr1_100_200` or the start of a BED line."""
-    if not (match := _LOCUS.fullmatch(name.strip().replace(",", ""))):
-        return None
-    start, end = int(float(match[2])), int(float(match[3]))
-    return (match[1], start, end) if start < end else None
+    text = name.strip().replace(",", "")
+    for pattern in _LOCI:
+        if match := pattern.fullmatch(text):
+            start, end = int(float(match[2])), int(float(match[3]))
+            is_gene = "-" in match[1] and end < 100  # such as tRNA-Ala-AGC-1-2
+            if start < end and not is_gene:
+                return match[1], start, end
+    return None
 
 
 def as_peaks(loci: Iterable[Locus | None]) -> tuple[Peaks, NDArray[np.bool_]]:
@@ -42,7 +58,7 @@ def as_peaks(loci: Iterable[Locus | None]) -> tuple[Peaks, NDArray[np.bool_]]:
     chromosomes, start, end = zip(*filter(None, listed), strict=True)
     chrom, names = pd.factorize(np.array(chromosomes, dtype=object))
     peaks = Peaks(tuple(names), chrom.astype(np.int32), np.array(start), np.array(end), layout="matrix")
-    return peaks, np.array([one is not None for one in listed])
+    return peaks, np.array([found is not None for found in listed])
 
 
 def split_rows(data: bytes) -> list[list[str]]:
@@ -51,11 +67,13 @@ def split_rows(data: bytes) -> list[list[str]]:
 
 def peak_loci(rows: Sequence[list[str]]) -> list[Locus | None]:
     """One for each feature. 10x's genes are None, and any other row but a header must be a peak."""
-    if rows and _row_locus(rows[0]) is None and not _NOT_PEAKS.intersection(rows[0]):
-        rows = rows[1:]
-    loci = [None if _NOT_PEAKS.intersection(row) else _row_locus(row) for row in rows]
-    for row, found in zip(rows, loci, strict=True):
-        if found is None and not _NOT_PEAKS.intersection(row):
+    columns, loci = _peak_columns([row for row in rows if _NOT_PEAKS.isdisjoint(row)]), list[Locus | None]()
+    for number, row in enumerate(rows):
+        if not _NOT_PEAKS.isdisjoint(row):
+            loci.append(None)
+        elif found := locus("\t".join(row[columns])):
+            loci.append(found)
+        elif number:
             raise bad_matrix(
                 f"The list of peaks has {' '.join(row)[:80]!r}, which is not a chromosome, a start and "
                 "a greater end"
@@ -63,11 +81,15 @@ def peak_loci(rows: Sequence[list[str]]) -> list[Locus | None]:
     return loci
 
 
-def _row_locus(row: list[str]) -> Locus | None:
-    """R and pandas put a row's number or name first."""
-    named_later = len(row) > 3 and not re.fullmatch(_NUMBER, row[1])
-    candidates = [row[0], "\t".join(row[1:4] if named_later else row[:3]), *row[1:2]]
-    return next(filter(None, map(locus, candidates)), None)
+def _peak_columns(rows: Sequence[list[str]]) -> slice:
+    """Those that read as the most peaks, on the fewest chromosomes: row numbers look like chromosomes too."""
+    telling = rows[:: max(1, len(rows) // _TELLING_ROWS)]
+
+    def fit(columns: slice) -> tuple[int, int]:
+        loci = list(filter(None, (locus("\t".join(row[columns])) for row in telling)))
+        return len(loci), -len({chrom for chrom, _, _ in loci})
+
+    return max(_LAYOUTS, key=fit)
 
 
 def barcode_table(rows: Sequence[list[str]]) -> Any:

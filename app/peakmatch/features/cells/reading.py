@@ -1,7 +1,7 @@
 """Any saved form of a cells-by-peaks matrix, told by its content."""
 
 import re
-import tempfile
+import tarfile
 import zipfile
 import zlib
 from dataclasses import dataclass, replace
@@ -16,19 +16,19 @@ from peakmatch.features.cells import names
 from peakmatch.features.cells.hdf5 import read_hdf5
 from peakmatch.features.cells.matrix import CellMatrix, Limits, bad_matrix
 from peakmatch.features.cells.matrix_market import MatrixMarket, open_text
+from peakmatch.features.cells.unpacking import unpacked
 from peakmatch_client.cell_files import BARCODES, MATRIX, PEAKS, is_part_of_matrix, sample_prefix
 
 MIN_CELLS = 10
-_BYTES_PER_ENTRY = 30
 _DAMAGE: tuple[Any, ...] = (
     *(OSError, EOFError, LookupError, TypeError, ValueError, AttributeError, NotImplementedError),
-    *(zlib.error, zipfile.BadZipFile, igzip_lib.IsalError),
+    *(zlib.error, zipfile.BadZipFile, tarfile.TarError, igzip_lib.IsalError),
 )
 
 
 @dataclass(frozen=True)
 class Source:
-    """An .h5ad, a 10x .h5, an .mtx, or a folder or zip that holds an .mtx."""
+    """An .h5ad, an .h5mu, a 10x .h5, an .mtx or its folder; or any of these packed."""
 
     path: Path
     peaks: Path | None = None
@@ -36,15 +36,24 @@ class Source:
     layer: str | None = None
 
 
-def read_cells(source: Source, limits: Limits) -> CellMatrix:
+def read_cells(source: Source, limits: Limits, scratch: Path) -> CellMatrix:
+    """What is packed is unpacked into the empty folder `scratch`, which must outlast the matrix."""
     for path in filter(None, (source.path, source.peaks, source.barcodes)):
         if not path.exists():
             raise InputError("file_not_found", f"There is no file {str(path)!r}. Check the path.")
     try:
-        return _tidy(_read(source, limits))
+        limits = replace(limits, saved_bytes=_saved_bytes(source.path))
+        return _tidy(_read(replace(source, path=unpacked(source.path, scratch, limits)), limits))
     except _DAMAGE as error:  # h5py and anndata raise all of these
         reason = getattr(error, "strerror", None) or error
         raise bad_matrix(f"The matrix is damaged or cannot be read ({reason})") from error
+    except MemoryError:
+        raise LimitError("too_large", "The matrix does not fit in memory. Filter or split it.") from None
+
+
+def _saved_bytes(given: Path) -> int:
+    paths = list(given.iterdir()) if given.is_dir() else [given]
+    return sum(path.stat().st_size for path in paths if path.is_file())
 
 
 def _read(source: Source, limits: Limits) -> CellMatrix:
@@ -53,25 +62,8 @@ def _read(source: Source, limits: Limits) -> CellMatrix:
             raise InputError("bad_option", "An HDF5 file has its own peaks and barcodes. Name neither.")
         return read_hdf5(source.path, source.layer, limits)
     if source.layer:
-        raise InputError("bad_option", "Only an .h5ad has layers.")
-    if not zipfile.is_zipfile(source.path):
-        return _three_files(source, limits)
-    with tempfile.TemporaryDirectory() as folder:
-        _unzip(source.path, Path(folder), limits)
-        return _three_files(replace(source, path=Path(folder)), limits)
-
-
-def _unzip(path: Path, folder: Path, limits: Limits) -> None:
-    """Flat, so that no member's name decides where anything is written."""
-    with zipfile.ZipFile(path) as archive:
-        members = [one for one in archive.infolist() if is_part_of_matrix(Path(one.filename).name)]
-        if sum(one.file_size for one in members) > limits.entries * _BYTES_PER_ENTRY or len(members) > 100:
-            raise LimitError("too_large", "The zip holds too much. Put one filtered matrix in it.")
-        for member in members:
-            member.filename = Path(member.filename).name
-            if (folder / member.filename).exists() or member.flag_bits & 1:
-                raise bad_matrix(f"The zip has {member.filename} twice, or under a password")
-            archive.extract(member, folder)
+        raise InputError("bad_option", "Only an .h5ad or an .h5mu has layers.")
+    return _three_files(source, limits)
 
 
 def _three_files(source: Source, limits: Limits) -> CellMatrix:
@@ -98,7 +90,7 @@ def _find(folder: Path, patterns: tuple[str, ...], matrix: str, what: str) -> Pa
     files = [path for path in sorted(folder.iterdir()) if path.is_file() and is_part_of_matrix(path.name)]
     for start in (sample_prefix(matrix), ""):
         for pattern in patterns:
-            found = [one for one in files if one.name.startswith(start) and re.search(pattern, one.name)]
+            found = [path for path in files if path.name.startswith(start) and re.search(pattern, path.name)]
             if len(found) > 1:
                 raise bad_matrix(f"Both {found[0].name} and {found[1].name} could be the {what}. Name one")
             if found:
@@ -112,7 +104,8 @@ def _find(folder: Path, patterns: tuple[str, ...], matrix: str, what: str) -> Pa
 def _rows(path: Path, limits: Limits) -> list[list[str]]:
     with open_text(path) as file:
         data = file.read(limits.other_bytes + 1)
-    limits.check(other_bytes=len(data), features=max(data.count(b"\n"), data.count(b"\r")) - 1)
+    lines = max(data.count(b"\n"), data.count(b"\r"))
+    replace(limits, saved_bytes=path.stat().st_size).check(other_bytes=len(data), features=lines - 1)
     return names.split_rows(data)
 
 

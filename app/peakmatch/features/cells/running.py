@@ -33,8 +33,6 @@ def locally(
     barcodes: Path | None,
     folder: Path,
     chosen: dict[str, Any],
-    *,
-    train: bool,
 ) -> CellsResult:
     require_extra()
     from peakmatch.features.cells.matrix import Limits
@@ -48,7 +46,6 @@ def locally(
         Source(matrix, peaks, barcodes),
         local_queries().bundle,
         CellOptions.of(name=name_of(matrix.absolute()), **chosen),
-        method="train" if train else "embed",
         limits=Limits(),
         progress=progress_bars,
     )

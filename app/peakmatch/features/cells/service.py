@@ -4,7 +4,7 @@ import tempfile
 import threading
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from peakmatch.errors import ConflictError, InputError, NotFoundError, PeakmatchError
 from peakmatch.features.cells import require_extra
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _KIND = "embed-cells"
 _JOB_LIMITS = {"cells": 200_000, "features": 2_000_000, "entries": 100_000_000, "other_bytes": 256 << 20}
-# Two at once would double the memory, and numba's threads, which UMAP uses, take only one caller.
+# Two at once would double the memory, and share igraph's one random number generator.
 _one_at_a_time = threading.Lock()
 
 
@@ -36,7 +36,6 @@ def analyse_into(
     bundle: Bundle,
     options: CellOptions,
     *,
-    method: Literal["embed", "train"],
     limits: "Limits",
     progress: Progress = silently,
 ) -> CellsResult:
@@ -48,13 +47,13 @@ def analyse_into(
     chosen = options.model_dump(exclude={"name", "layer", "where"})
     plan = Plan(
         name=options.name or UNNAMED,
-        method=method,
         filters=parse_filters(options.where, bundle.schema),
         **chosen,
     )
-    matrix = read_cells(replace(source, layer=options.layer), limits)
-    findings = analyse(matrix, bundle, plan, progress)
-    write_outputs(matrix, findings, folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        matrix = read_cells(replace(source, layer=options.layer), limits, Path(scratch))
+        findings = analyse(matrix, bundle, plan, progress)
+        write_outputs(matrix, findings, folder)
     return findings.result
 
 
@@ -113,6 +112,6 @@ def _embed(service: Service, job: Job) -> jobs.Outcome:
         source = Source(folder / UNNAMED)
         source.path.write_bytes(job_files.read(service, job, job_files.INPUT))
         bundle, limits = service.bundle(job.bundle), Limits(**_JOB_LIMITS)
-        result = analyse_into(folder, source, bundle, options, method="embed", limits=limits)
+        result = analyse_into(folder, source, bundle, options, limits=limits)
         parts = [folder / name for name in PARTS.values() if (folder / name).exists()]
         return job_files.outcome(service, job, result.model_dump(mode="json"), parts)

@@ -1,5 +1,7 @@
 """region-set2vec on single cells: each cell is a document, and the matrix's own peaks are its words."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, svds
@@ -10,6 +12,7 @@ from peakmatch.training.settings import Word2VecSettings
 from peakmatch.training.word2vec import fit_word2vec
 
 DIMENSIONS = 30
+WORD2VEC = Word2VecSettings(window=5, shuffles=5, tokens_per_shuffle=4_000_000, learning_rate=0.025)
 _NOISE_AXES = 21
 """The last of this many further axes is taken for noise."""
 _WEIGHTS = np.log1p(np.arange(256, dtype=np.float32))
@@ -32,7 +35,7 @@ def train_on_cells(
         matrix.per_peak(everyone, _WEIGHTS),
     )
     [start] = [_svd_vectors(matrix, of_cells, of_peaks, rng) for _ in progress([0], "Finding the main axes")]
-    settings = Word2VecSettings(dimensions=start.shape[1])
+    settings = replace(WORD2VEC, dimensions=start.shape[1])
     peak_vectors = fit_word2vec(matrix.open_peaks, depth, frequency, start, settings, rng, seed, progress)
     peak_vectors -= (of_peaks / of_peaks.sum()).astype(np.float32) @ peak_vectors
     sums = []
@@ -40,7 +43,16 @@ def train_on_cells(
         block = matrix.counts[first : first + _CELLS_PER_STEP]
         block.data = _WEIGHTS[as_levels(block.data)]
         sums.append(block @ peak_vectors)
-    return (np.concatenate(sums) / of_cells.clip(1e-9)[:, None]).astype(np.float32), peak_vectors
+    cell_vectors = (np.concatenate(sums) / of_cells.clip(1e-9)[:, None]).astype(np.float32)
+    axes = _evened_axes(cell_vectors)
+    return cell_vectors @ axes, peak_vectors @ axes
+
+
+def _evened_axes(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The cells' principal axes, halfway to whitened: the largest differences must not drown the finer."""
+    directions = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
+    variances, axes = np.linalg.eigh(directions.T @ directions)
+    return (axes * (variances / variances[-1]).clip(1e-3) ** -0.25)[:, ::-1].astype(np.float32)
 
 
 def _svd_vectors(
