@@ -22,6 +22,8 @@ class Host(ThreadingHTTPServer):
         self.mishaps = []
         """What befalls the next requests: "cut" after half of the body, or an HTTP status."""
         self.honours_ranges = True
+        self.headers = {}
+        """Sent with every answer."""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -48,6 +50,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         for name, value in {
             **headers,
+            **self.server.headers,
             "Content-Length": len(body),
             "X-Repo-Commit": self.server.commit,
         }.items():

@@ -1,3 +1,7 @@
+import gzip
+import time
+from email.utils import formatdate
+
 import pytest
 
 from peakmatch.errors import InputError, LimitError
@@ -62,6 +66,44 @@ def test_failures_are_named_without_secrets_and_not_cached(host, sheet):
     assert "hunter2" not in raised.value.message
     host.files = {"/lost.bed": BODY, "/login.bed": BODY}
     assert [row.path.read_bytes() for row in read_sheet(path)] == [BODY] * 3
+
+
+@pytest.mark.parametrize(
+    "page", [b"Service unavailable", b'{"error": 1}', b"<?xml ?><Error/>", b"<!-- --><html>"]
+)
+def test_an_error_page_is_never_kept(host, sheet, page):
+    host.files["/x.bed"], path = page, sheet(f"{host.url}/x.bed")
+    with pytest.raises(InputError, match="could not be fetched"):
+        read_sheet(path)
+    with pytest.raises(InputError, match=r"web page|no table"):
+        fetch(f"{host.url}/x.bed", most=1000)
+    host.files["/x.bed"] = BODY
+    read_sheet(path)[0].path.write_bytes(page)  # as an earlier version left it
+    assert read_sheet(path)[0].path.read_bytes() == BODY
+
+
+PACKED = gzip.compress(BODY)
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "kept"),
+    [("x.bed.gz", gzip.compress(PACKED), PACKED), ("x.bed.gz", PACKED, PACKED), ("x.bed", PACKED, BODY)],
+    ids=["encoded", "only labelled", "plain"],
+)
+def test_gzip_as_a_content_encoding_is_undone(host, sheet, name, sent, kept):
+    host.files[f"/{name}"], host.headers, host.mishaps = sent, {"Content-Encoding": "gzip"}, ["cut"]
+    assert read_sheet(sheet(f"{host.url}/{name}"))[0].path.read_bytes() == kept
+
+
+def test_a_host_is_not_asked_again_before_the_time_it_gave(host, sheet):
+    host.files["/x.bed"], host.mishaps, moment = BODY, [429], int(time.time()) + 2
+    host.headers = {"Retry-After": formatdate(moment, usegmt=True)}
+    assert read_sheet(sheet(f"{host.url}/x.bed"))[0].path.read_bytes() == BODY
+    assert time.time() >= moment - 0.01
+    host.mishaps, host.headers, host.requests = [503], {"Retry-After": "3600"}, []
+    with pytest.raises(InputError, match="wait 60 minutes"):
+        read_sheet(sheet(f"{host.url}/y.bed"))
+    assert len(host.requests) == 1
 
 
 def test_a_failing_host_is_given_up(host, sheet):

@@ -1,19 +1,24 @@
 """Fetching URLs into a cache, with resumption. Only commands do this: the server fetches nothing."""
 
+import gzip
 import hashlib
 import re
 import threading
-from collections.abc import Sequence
+import time
+import zlib
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path, PurePosixPath
 
 import httpx
 from filelock import FileLock
 from tqdm import tqdm
 
+from peakmatch.delimited import read_rows
 from peakmatch.errors import InputError, LimitError, PeakmatchError
-from peakmatch.regions.reading import MAX_SENT_BYTES
+from peakmatch.regions.reading import MAX_SENT_BYTES, load_bytes, read_peaks
 from peakmatch.settings import Settings
 from peakmatch.sheets.urls import without_secrets
 from peakmatch_client.parallel import in_order
@@ -22,8 +27,13 @@ CONNECTIONS = 4
 PAUSES = (0.2, 1.0, 4.0)
 """Seconds between attempts. An attempt that brought new bytes starts the count again."""
 MAX_FAILURES_IN_A_ROW = 8
+LONGEST_WAIT = 300
+"""The most seconds that a host's Retry-After is waited for."""
 
-_WEB_PAGE = re.compile(rb"\s*<(?:!doctype html|html)", re.IGNORECASE)
+_WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<|\{\s*\")")
+_GZIP = b"\x1f\x8b"
+_MESSAGE_BYTES = 1 << 16
+"""A cached file up to this size is checked again, as it may be a host's error message."""
 _BUSY = (408, 429, 500, 502, 503, 504)
 
 
@@ -37,16 +47,35 @@ class Download:
     failure: InputError | None = None
 
 
-def fetch_all(urls: Sequence[str], *, most: int = MAX_SENT_BYTES) -> dict[str, Download]:
-    """Each URL's place in the cache. What is not there yet is fetched, past any URL that fails."""
+def _check_peaks(path: Path) -> None:
+    try:
+        read_peaks(load_bytes(path))
+    except InputError as error:
+        raise type(error)(error.code, f"gave no readable peaks. {error.message}") from None
+
+
+def _check_table(path: Path) -> None:
+    if path.stat().st_size <= _MESSAGE_BYTES and all(
+        len(cells) < 3 for _, cells in read_rows(path.read_bytes())
+    ):
+        raise InputError("not_a_table", f"gave no table, but {path.read_bytes()[:80]!r}.")
+
+
+def fetch_all(
+    urls: Sequence[str], *, most: int = MAX_SENT_BYTES, check: Callable[[Path], None] = _check_peaks
+) -> dict[str, Download]:
+    """Each URL's place in the cache. What is not there yet is fetched, past any URL that fails.
+
+    Only what passes `check` is kept: hosts send error pages of every kind with the status 200.
+    """
     cache = Settings.load().home / "downloads"
     found = {url: Download(cache / _cache_key(url)) for url in urls}
-    wanted = [(url, one.path) for url, one in found.items() if not one.path.is_file()]
+    wanted = [(url, download.path) for url, download in found.items() if not _is_cached(download.path, check)]
     if not wanted:
         return found
     with _client() as http, _Bar(len(wanted)) as bar:
-        downloader = _Downloader(http, most, bar)
-        with closing(in_order(lambda one: downloader.outcome(*one), wanted, CONNECTIONS)) as outcomes:
+        downloader = _Downloader(http, most, check, bar)
+        with closing(in_order(lambda pair: downloader.outcome(*pair), wanted, CONNECTIONS)) as outcomes:
             try:
                 for (url, path), failure in zip(wanted, outcomes, strict=True):
                     found[url] = Download(path, failure)
@@ -57,7 +86,8 @@ def fetch_all(urls: Sequence[str], *, most: int = MAX_SENT_BYTES) -> dict[str, D
 
 
 def fetch(url: str, *, most: int) -> Path:
-    download = fetch_all([url], most=most)[url]
+    """A table's place in the cache."""
+    download = fetch_all([url], most=most, check=_check_table)[url]
     if download.failure:
         raise download.failure
     return download.path
@@ -71,6 +101,25 @@ def read_page(url: str) -> str:
     except httpx.HTTPError as error:
         reason = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else error
         raise InputError("download_failed", f"{without_secrets(url)} could not be read ({reason}).") from None
+
+
+def _is_cached(path: Path, check: Callable[[Path], None]) -> bool:
+    try:
+        if path.is_file() and path.stat().st_size <= _MESSAGE_BYTES:
+            _refuse_web_page(path)
+            check(path)
+    except InputError:
+        path.unlink(missing_ok=True)
+    return path.is_file()
+
+
+def _refuse_web_page(path: Path) -> None:
+    with path.open("rb") as file:
+        opening = file.read(200)
+    if not opening:
+        raise InputError("empty_file", "is empty.")
+    if _WEB_PAGE.match(opening):
+        raise InputError("not_a_file", "is a web page, not a file. Give the direct link.")
 
 
 def _cache_key(url: str) -> Path:
@@ -116,8 +165,9 @@ class _Bar(tqdm):  # type: ignore[type-arg]  # generic in the stubs alone
 
 
 class _Downloader:
-    def __init__(self, http: httpx.Client, most: int, bar: _Bar) -> None:
-        self._http, self._most, self._bar = http, most, bar
+    def __init__(self, http: httpx.Client, most: int, check: Callable[[Path], None], bar: _Bar) -> None:
+        self._http, self._most, self._check, self._bar = http, most, check, bar
+        self._not_before: dict[str, float] = {}
         self._failures_in_a_row: dict[str, int] = {}
         self.stopping = threading.Event()
 
@@ -138,8 +188,9 @@ class _Downloader:
         host, pauses, furthest = _checked(url).netloc.decode(), iter(PAUSES), partial.size
         reason = "its host keeps failing"
         while self._failures_in_a_row.get(host, 0) < MAX_FAILURES_IN_A_ROW and not self.stopping.is_set():
+            self._wait_for(host)
             try:
-                self._attempt(url, partial)
+                self._attempt(url, host, partial)
                 self._failures_in_a_row[host] = 0
                 return
             except (httpx.RequestError, _PassingError) as error:
@@ -152,8 +203,20 @@ class _Downloader:
             self.stopping.wait(pause)
         raise InputError("download_failed", f"could not be fetched ({reason}). Run again to resume.")
 
-    def _attempt(self, url: str, partial: "_Partial") -> None:
+    def _wait_for(self, host: str) -> None:
+        """A host's Retry-After holds for all its files."""
+        seconds = self._not_before.get(host, 0) - time.time()
+        if seconds > LONGEST_WAIT:
+            raise InputError(
+                "download_failed",
+                f"is on a host that asks to wait {seconds / 60:,.0f} minutes. Run again then.",
+            )
+        self.stopping.wait(max(0, seconds))
+
+    def _attempt(self, url: str, host: str, partial: "_Partial") -> None:
         with self._http.stream("GET", _checked(url), headers=partial.resuming_headers()) as response:
+            if response.status_code in _BUSY:
+                self._not_before[host] = max(self._not_before.get(host, 0), _retry_time(response.headers))
             _check_status(response, partial)
             if response.status_code != 206:
                 partial.restart(response.headers)
@@ -163,6 +226,14 @@ class _Downloader:
         total = response.headers.get("Content-Range", "").rpartition("/")[2]
         if total.isdecimal() and partial.size < int(total):
             raise _PassingError("the server sent only a part")
+        try:
+            if "gzip" in response.headers.get("Content-Encoding", "").lower():
+                partial.decode(self._most)
+            _refuse_web_page(partial.path)
+            self._check(partial.path)
+        except InputError:
+            partial.discard()
+            raise
         partial.finish()
 
     def _receive(self, response: httpx.Response, partial: "_Partial") -> None:
@@ -177,7 +248,20 @@ class _Downloader:
     def _check_size(self, size: int, partial: "_Partial") -> None:
         if size > self._most:
             partial.discard()
-            raise LimitError("too_large", f"is larger than the limit of {self._most >> 20} MB.")
+            raise _too_large(self._most)
+
+
+def _too_large(most: int) -> LimitError:
+    return LimitError("too_large", f"is larger than the limit of {most >> 20} MB.")
+
+
+def _retry_time(headers: httpx.Headers) -> float:
+    """Retry-After is a number of seconds, or a date."""
+    after = headers.get("Retry-After", "").strip()
+    if after.isascii() and after.isdecimal():
+        return time.time() + float(after)
+    date = parsedate_tz(after)
+    return mktime_tz(date) if date and date[0] < 9999 else 0
 
 
 def _check_status(response: httpx.Response, partial: "_Partial") -> None:
@@ -218,12 +302,23 @@ class _Partial:
     def discard(self) -> None:
         self.path.unlink(missing_ok=True)
 
+    def decode(self, most: int) -> None:
+        """Undo gzip as a content encoding, unless it is just the label that some hosts put on a .gz file."""
+        decoded = self.path.with_name(".decoded")
+        try:
+            with gzip.open(self.path) as file, decoded.open("wb") as out:
+                if not file.peek(2).startswith(_GZIP) and self._target.suffix in (".gz", ".bgz"):
+                    return
+                while piece := file.read(1 << 20):
+                    out.write(piece)
+                    if out.tell() > most:
+                        raise _too_large(most)
+            decoded.replace(self.path)
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            pass  # its reader says what is wrong
+        finally:
+            decoded.unlink(missing_ok=True)
+
     def finish(self) -> None:
-        with self.path.open("rb") as file:
-            opening = file.read(200)
-        if not opening or _WEB_PAGE.match(opening):
-            self.discard()
-            what = "a web page, not a file. Give the direct link" if opening else "empty"
-            raise InputError("not_a_file" if opening else "empty_file", f"is {what}.")
         self.path.replace(self._target)
         self._version.unlink(missing_ok=True)

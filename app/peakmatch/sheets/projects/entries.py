@@ -9,7 +9,6 @@ from pathlib import Path
 
 from peakmatch.errors import InputError
 from peakmatch.labels import LabelFilter, column_key, passes
-from peakmatch.regions.reading import load_bytes, read_peaks
 from peakmatch.sheets.downloads import fetch, fetch_all
 from peakmatch.sheets.urls import is_url
 
@@ -53,16 +52,7 @@ def fetch_entries(entries: Sequence[Entry]) -> dict[Entry, InputError]:
     failures = [one.failure for one in downloads.values() if one.failure]
     if passing := [one for one in failures if one.code in ("download_failed", "download_refused")]:
         raise InputError(passing[0].code, f"{len(passing):,} downloads failed. The first: {passing[0]}")
-    faults = {one: downloads[one.file].failure or _unreadable(downloads[one.file].path) for one in entries}
-    return {entry: fault for entry, fault in faults.items() if fault}
-
-
-def _unreadable(path: Path) -> InputError | None:
-    try:
-        read_peaks(load_bytes(path))
-    except InputError as error:
-        return error
-    return None
+    return {entry: failure for entry in entries if (failure := downloads[entry.file].failure)}
 
 
 def sheet_text(entries: Iterable[Entry]) -> str:
