@@ -5,21 +5,24 @@ peakmatch.search("peaks.narrowPeak.gz", k=5).to_pandas()
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec
+from typing import Any
 
 from peakmatch.errors import PeakmatchError
 
-__all__ = ["PeakmatchError", "embed", "predict", "search"]
+__all__ = ["LocalClient", "PeakmatchError", "embed", "predict", "search"]
 
-if TYPE_CHECKING:
-    from peakmatch.local import embed, predict, search
-else:
 
-    def __getattr__(name: str) -> Any:
-        """Every module of the package passes through here, so the models are imported on first use."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("peakmatch.local"), name)
+def __getattr__(name: str) -> Any:
+    """Every call of `LocalClient`, imported on first use: each module of the package passes through here."""
+    if not name.startswith("_") and find_spec(f"{__name__}.{name}") is None:
+        local = import_module("peakmatch.local")
+        if name == "LocalClient":
+            return local.LocalClient
+        if hasattr(local.Calls, name):
+            return local.module_call(name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-    def __dir__() -> list[str]:
-        return __all__
+
+def __dir__() -> list[str]:
+    return [*{*__all__, *(name for name in dir(import_module("peakmatch.local").Calls) if name[0] != "_")}]

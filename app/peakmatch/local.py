@@ -1,39 +1,140 @@
-"""`peakmatch.search`, `predict` and `embed`: the SDK's three calls, answered in this process."""
+"""The client's calls, answered in this process by the very functions that a server runs."""
 
-from collections.abc import Mapping
-from typing import Any, TypeVar
+import importlib
+import io
+import re
+import threading
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache, wraps
+from typing import TYPE_CHECKING, Any, BinaryIO, get_origin
+from urllib.parse import unquote
 
+from peakmatch.api.routes import route_modules
+from peakmatch.routing import Download, Route
 from peakmatch.service.queries import local_queries
-from peakmatch_client import EmbedResult, PredictResult, SearchResult
-from peakmatch_client import options as service
-from peakmatch_client.peaks import Peaks, prepare
+from peakmatch.settings import Settings
+from peakmatch_client.options import Options, parameters
+from peakmatch_client.records import Job
+from peakmatch_client.routes import Calls
+from peakmatch_client.routes.jobs import PATIENCE
 
-Checked = TypeVar("Checked", bound=service.Options)
-
-
-def search(peaks: Peaks, **options: Any) -> SearchResult:
-    """Predictions and nearest neighbours, as in `search(path, k=5, where="biosample!=K562")`."""
-    return local_queries().search(*request(peaks, service.SearchOptions, options))
+if TYPE_CHECKING:
+    from peakmatch.service.core import Service
 
 
-def predict(peaks: Peaks, **options: Any) -> PredictResult:
-    """The target, biosample and tissue of a path, a file object or a table, and its quality figures."""
-    return local_queries().predict(*request(peaks, service.PredictOptions, options))
+class LocalClient(Calls):
+    """Works as the keyless local user on the store in `PEAKMATCH_HOME`. Threads may share one.
+
+    Questions about a file create nothing on disk; the first call that needs the store makes it.
+    """
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings.load()
+        self._service: Service | None = None
+        self._is_prepared = False
+        self._opening = threading.Lock()
+
+    def close(self) -> None:
+        if self._service is not None:
+            self._service.database.engine.dispose()
+
+    def wait(self, id: str, *, timeout: float = PATIENCE) -> Job:
+        """The job runs here, to its end, unless a server or a worker has taken it."""
+        from peakmatch.service import access, jobs
+
+        jobs.wait_for(self._store(), access.LOCAL, id)
+        return super().wait(id, timeout=timeout)
+
+    def _call(self, kind: type[Any], method: str, path: str, **request: Any) -> Any:
+        answer = self._run(method, path, request)
+        if method == "DELETE":
+            self._finish_jobs()
+        if isinstance(answer, Download):
+            answer.write(file := io.BytesIO())
+            return file.getvalue()
+        return answer.encode() if isinstance(answer, str) else answer
+
+    def _download(self, path: str, options: Mapping[str, Any], file: BinaryIO) -> None:
+        self._run("GET", path, {"options": options}).write(file)
+
+    def _run(self, method: str, path: str, request: Mapping[str, Any]) -> Any:
+        route, given = _find_route(method, path)
+        wanted = route.parameters
+        if "options" in wanted:
+            given["options"] = _checked(wanted["options"], parameters(request.get("options") or {}))
+        if "body" in wanted:
+            given["body"] = _checked(wanted["body"], request["json"])
+        if "file" in wanted:
+            given["file"] = request["content"] or (b"" if wanted["file"] is bytes else None)
+        if "service" in wanted:
+            from peakmatch.service.access import LOCAL
+
+            given |= {
+                "service": self._store(adding="file" in wanted and route.scope == "write"),
+                "caller": LOCAL,
+            }
+        if "queries" in wanted:
+            given["queries"] = self._queries(has_store="service" in wanted)
+        return route.function(**{name: given[name] for name in wanted})
+
+    def _queries(self, *, has_store: bool) -> Any:
+        if not has_store:
+            return local_queries(self.settings)
+        from peakmatch.service import access, library
+
+        return library.queries_for(self._store(), access.LOCAL)
+
+    def _store(self, *, adding: bool = False) -> "Service":
+        """Adding moves the store to the configured bundle first, as starting a server does."""
+        from peakmatch.service import bundles, purging
+        from peakmatch.service.core import Service
+
+        with self._opening:
+            if self._service is None:
+                self._service = Service(self.settings)
+            if not self._is_prepared and (adding or self._service.state().active_bundle is None):
+                bundles.offer_configured_bundle(self._service)
+                if self.settings.broker_url is None:  # there may be nobody else to do it
+                    bundles.finish_switch(self._service)
+                    purging.finish(self._service)
+                self._is_prepared = True
+            return self._service
+
+    def _finish_jobs(self) -> None:
+        """A deletion removes files and refits heads in jobs, and there may be nobody else to run them."""
+        from peakmatch.service import jobs
+
+        while self.settings.broker_url is None and jobs.run_next(self._store()):
+            pass
 
 
-def embed(peaks: Peaks, **options: Any) -> EmbedResult:
-    """The vector of a path, a file object or a table under one model."""
-    return local_queries().embed(*request(peaks, service.EmbedOptions, options))
+_shared_client = lru_cache(maxsize=1)(LocalClient)
 
 
-def request(peaks: Peaks, kind: type[Checked], options: Mapping[str, Any]) -> tuple[bytes, Checked]:
-    """What a server would receive from the SDK."""
-    data, given = prepare(peaks, options)
-    return data, checked(kind, given)
+@cache
+def module_call(name: str) -> Callable[..., Any]:
+    """`peakmatch.search` and its like follow the settings as they are at each call."""
+
+    @wraps(getattr(_shared_client(Settings.load()), name))
+    def call(*arguments: Any, **options: Any) -> Any:
+        return getattr(_shared_client(Settings.load()), name)(*arguments, **options)
+
+    return call
 
 
-def checked(kind: type[Checked], given: Mapping[str, Any]) -> Checked:
+def _find_route(method: str, path: str) -> tuple[Route, dict[str, Any]]:
+    """Modules are imported likeliest first, so that a call waits for no other feature's libraries."""
+    modules = route_modules()
+    for subject in sorted(modules, key=lambda subject: (subject[:3] not in path, subject != "queries")):
+        for route in importlib.import_module(modules[subject]).router.routes:
+            pattern = re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", route.path.replace(".", r"\."))
+            if route.method == method and (match := re.fullmatch(pattern, path)):
+                return route, {name: unquote(value) for name, value in match.groupdict().items()}
+    raise LookupError(f"No route answers {method} {path}.")
+
+
+def _checked(kind: type[Options], given: Mapping[str, Any]) -> Options:
     """As in a URL, an option that takes several values may be given one."""
-    several = {name for name, field in kind.model_fields.items() if isinstance(field.default, list)}
+    several = {name for name, field in kind.model_fields.items() if get_origin(field.annotation) is list}
     listed = {name: [value] for name, value in given.items() if name in several and isinstance(value, str)}
     return kind.of(**{**given, **listed})

@@ -140,10 +140,9 @@ class CollectionChanges(Options):
 def parameters(options: Mapping[str, Any]) -> dict[str, Any]:
     """Options as the service takes them."""
     given = {key: value for key, value in options.items() if value is not None}
-    if "labels" in given:
-        given["label"] = given.pop("labels")
-    for key in given.keys() & {"where", "label"}:
-        given[key] = _pairs(given[key])
+    for keyword, parameter in (("where", "where"), ("labels", "label")):
+        if keyword in given:
+            given[parameter] = _pairs(given.pop(keyword))
     return {key: list(value) if _is_several(value) else value for key, value in given.items()}
 
 

@@ -6,6 +6,9 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from peakmatch_client.errors import PeakmatchError, concerns_one_file
+from peakmatch_client.records import Failure, Refusal
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -30,3 +33,19 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int
             yield started.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def outcomes(
+    work: Callable[[Item], Result], items: Iterable[Item], name: Callable[[Item], str], threads: int
+) -> Generator[Result | Refusal]:
+    """Past any file that is refused. A failure that every file would meet, such as a bad filter, ends it."""
+
+    def attempt(item: Item) -> Result | Refusal:
+        try:
+            return work(item)
+        except PeakmatchError as error:
+            if not concerns_one_file(error):
+                raise
+            return Refusal(file=name(item), error=Failure(code=error.code, message=error.message))
+
+    return in_order(attempt, items, threads)

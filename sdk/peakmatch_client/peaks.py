@@ -11,6 +11,7 @@ from peakmatch_client.options import parameters
 from peakmatch_client.report import printable
 
 MAX_BYTES = 256 << 20  # no server takes more
+UNNAMED = "upload"
 _LONGEST_NAME = 255
 
 
@@ -105,3 +106,8 @@ def _pandas_text(frame: Any) -> str:
     for level in (name for name in frame.index.names if name is not None and name not in frame.columns):
         frame = frame.assign(**{str(level): frame.index.get_level_values(level)})
     return frame.to_csv(sep="\t", index=False, na_rep=".", lineterminator="\n")
+
+
+def shown_name(file: tuple[Peaks, Mapping[str, Any]]) -> str:
+    """What the answers call a file that comes with these options."""
+    return file[1].get("name") or name_of(file[0]) or UNNAMED

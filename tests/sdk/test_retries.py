@@ -17,7 +17,7 @@ def pauses(monkeypatch):
     """The pauses between retries, noted and not taken."""
     noted = []
     monkeypatch.setattr(
-        "peakmatch_client.connection.time", type("Clock", (), {"time": time.time, "sleep": noted.append})
+        "peakmatch_client.client.time", type("Clock", (), {"time": time.time, "sleep": noted.append})
     )
     return noted
 

@@ -10,12 +10,13 @@ import pyarrow.parquet as pq
 import pytest
 from sqlalchemy import func, select
 
-from peakmatch.errors import InputError
+from peakmatch import LocalClient
 from peakmatch.regions.bedbase import bedbase_id
 from peakmatch.service import uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.queries import local_queries
 from peakmatch.store.tables import Embedding, Job, Label, StoredSet, Vector
+from peakmatch_client import JobError
 from peakmatch_client.options import SearchOptions, UploadOptions
 from tests.servers import finished_job, store, upload, wait_until
 
@@ -205,11 +206,11 @@ def test_a_head_learns_a_collections_own_labels(http, peaks):
 
 def test_files_are_added_without_a_server(new_settings, peaks):
     settings = new_settings()
-    with uploads.adding(settings) as add:
-        added = add(peaks(), UploadOptions(name="a.bed"))
-        assert add(peaks(), UploadOptions(name="a.bed")).duplicate
-        with pytest.raises(InputError):
-            add(b"Dear colleague,\n", UploadOptions())
+    with LocalClient(settings) as client:
+        added = client.upload(peaks(), name="a.bed")
+        assert client.upload(peaks(), name="a.bed").duplicate
+        with pytest.raises(JobError):
+            client.upload(b"Dear colleague,\n")
     assert added.status == "ready"
     assert local_queries(settings).search(peaks(), SearchOptions()).neighbors[0].id == added.id
 

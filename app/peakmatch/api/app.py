@@ -1,7 +1,6 @@
 """The ASGI application."""
 
 import importlib
-import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -13,11 +12,12 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from peakmatch import features
-from peakmatch.api import problems, routes
+from peakmatch.api import operations, pages, problems
 from peakmatch.api.bodies import Turns
 from peakmatch.api.gate import Gate, parse_rate
+from peakmatch.api.mounting import mounted
 from peakmatch.api.observing import Observer
+from peakmatch.api.routes import route_modules
 from peakmatch.errors import PeakmatchError
 from peakmatch.service.background import repeating, server_steps
 from peakmatch.service.bundles import offer_configured_bundle
@@ -26,7 +26,6 @@ from peakmatch_client.records import Problem
 
 
 def create_app(service: Service) -> FastAPI:
-    """The `router` of every module of `routes`, and of every feature, is served."""
     rate = parse_rate(service.settings.rate_limit)
     offer_configured_bundle(service)
     service.bundle()
@@ -41,11 +40,10 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.turns = service, Turns()
-    for found in pkgutil.iter_modules(routes.__path__):
-        if router := getattr(importlib.import_module(f"{routes.__name__}.{found.name}"), "router", None):
-            app.include_router(router)
-    for module in features.modules("routes"):
-        app.include_router(module.router)
+    for module in route_modules().values():
+        app.include_router(mounted(importlib.import_module(module).router))
+    app.include_router(operations.router)
+    app.include_router(pages.router)
     for kind in (PeakmatchError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, problems.handle)
     app.add_middleware(Gate, service=service, rate=rate)

@@ -1,28 +1,22 @@
-"""What every route shares: scopes and sizes checked before the body, files, and no unknown options.
-
-A route that takes a peak file passes `openapi_extra=takes_file(scope)` and has a `SentFile` parameter.
-Other routes need the `read` scope for GET and `write` otherwise, unless they pass `needs(scope)`.
-"""
+"""What every route shares: scopes and sizes checked before the body, files, and no unknown options."""
 
 import difflib
-import tempfile
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any, BinaryIO, TypeVar
+from typing import Annotated, Any, TypeVar
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.openapi.utils import get_openapi
-from fastapi.responses import StreamingResponse
 from fastapi.routing import APIRoute
 
 from peakmatch.api import bodies
 from peakmatch.api.problems import MEDIA_TYPE
 from peakmatch.errors import InputError
 from peakmatch.regions.reading import MAX_SENT_BYTES
-from peakmatch.service.access import Caller, Scope
+from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch_client.options import ReadOptions
 
@@ -41,22 +35,6 @@ class Sent:
         return options.of(**dict(options) | {"name": options.name or self.filename or None})
 
 
-def needs(scope: Scope) -> dict[str, Any]:
-    return {"x-scope": scope}
-
-
-def reads_stored_file() -> dict[str, Any]:
-    """Such a route takes turns with the large files that are sent."""
-    return {"x-reads-stored-file": True}
-
-
-def takes_file(scope: Scope) -> dict[str, Any]:
-    binary = {"type": "string", "format": "binary"}
-    form = {"type": "object", "properties": {"file": binary}, "required": ["file"]}
-    content = {"multipart/form-data": {"schema": form}, "application/octet-stream": {"schema": binary}}
-    return needs(scope) | {"requestBody": {"required": True, "content": content}}
-
-
 class Route(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         respond = super().get_route_handler()
@@ -64,7 +42,7 @@ class Route(APIRoute):
         has_file = "requestBody" in extra
 
         async def checked(request: Request) -> Response:
-            scope = extra.get("x-scope", "read" if request.method == "GET" else "write")
+            scope = extra["x-scope"]
             request.state.caller.require(scope)
             self._check(request.query_params.multi_items(), request.path_params)
             settings = request.app.state.service.settings
@@ -125,30 +103,12 @@ class Route(APIRoute):
                 raise InputError("bad_option", f"{name} is given twice, as {first[name]!r} and as {value!r}.")
 
 
-def streamed(write: Callable[[BinaryIO], object], media_type: str, filename: str | None = None) -> Response:
-    """A large answer is written to disk now, so that a slow reader holds no memory."""
-    with ExitStack() as opened:
-        file = opened.enter_context(tempfile.TemporaryFile())
-        write(file)
-        opened.pop_all()
-    headers = {"Content-Length": str(file.tell())}
-    if filename:
-        headers["Content-Disposition"] = f'attachment; filename="{filename}"'
-
-    def chunks() -> Iterator[bytes]:
-        with file:
-            file.seek(0)
-            yield from iter(lambda: file.read(1 << 20), b"")
-
-    return StreamingResponse(chunks(), media_type=media_type, headers=headers)
-
-
-def api_router(tag: str, prefix: str = "/v1") -> APIRouter:
+def api_router(tag: str) -> APIRouter:
     failure = {
         "description": "A refusal",
         "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
     }
-    return APIRouter(prefix=prefix, tags=[tag], route_class=Route, responses={"4XX": failure, "5XX": failure})
+    return APIRouter(tags=[tag], route_class=Route, responses={"4XX": failure, "5XX": failure})
 
 
 async def _service(request: Request) -> Service:

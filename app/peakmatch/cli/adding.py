@@ -69,12 +69,12 @@ def add_each(
 ) -> None:
     labels = parse_labels(shared.label)
     tally: Counter[str] = Counter()
-    with backends.uploading(server) as upload:
+    with backends.connect(server) as client:
 
         def add(file: batch.Source) -> UploadReceipt:
             if isinstance(file, _Row) and file.failure:
                 raise file.failure
-            return upload(
+            return client.upload(
                 file.peaks,
                 name=file.name,
                 collection=shared.collection,

@@ -1,63 +1,37 @@
-"""Who does a command's work: the server that `--server` names, or this process. Both have the SDK's calls."""
+"""Who does a command's work: the server that `--server` names, or this process."""
 
 import atexit
 import gc
 import os
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from types import ModuleType
 from typing import TYPE_CHECKING
 
-import peakmatch_client
-from peakmatch.errors import PeakmatchError
-from peakmatch_client.report import printable
+from peakmatch.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from peakmatch.cli.local_store import LocalStore
-    from peakmatch_client import Client
+    from peakmatch_client.routes import Calls
 
 
-def answering(server: str | None) -> AbstractContextManager["Client | ModuleType"]:
-    """For questions. Nothing is created on disk."""
+def connect(server: str | None) -> "Calls":
     if server is not None:
-        return _connected(server)
+        from peakmatch_client.client import Client
+
+        return Client(server)
     tune_process()
-    from peakmatch import local
+    from peakmatch.local import LocalClient
 
-    return nullcontext(local)
-
-
-def managing(server: str | None, *named: str) -> AbstractContextManager["Client | LocalStore"]:
-    """For what is stored. Only naming the atlas makes a store where there is none."""
-    if server is not None:
-        return _connected(server)
-    tune_process()
-    from peakmatch.cli import local_store
-    from peakmatch.service.queries import is_reference
-
-    return local_store.opened(create=any(map(is_reference, named)))
+    return LocalClient()
 
 
-@contextmanager
-def uploading(server: str | None) -> Iterator[Callable[..., peakmatch_client.UploadReceipt]]:
-    if server is not None:
-        with _connected(server) as client:
-            yield client.upload
-    else:
-        from peakmatch.cli import local_store
+def connect_to_store(server: str | None, *collections: str) -> "Calls":
+    """For what is stored already. Only naming the atlas makes a store where there is none."""
+    from peakmatch.settings import Settings
+    from peakmatch_client.options import REFERENCE_COLLECTION
 
-        with local_store.uploading() as upload:
-            yield upload
-
-
-@contextmanager
-def _connected(server: str) -> Iterator["Client"]:
-    try:
-        with peakmatch_client.Client(server) as client:
-            yield client
-    except peakmatch_client.PeakmatchError as error:
-        hint = " Put the key in PEAKMATCH_API_KEY." if error.status == 401 else ""
-        raise PeakmatchError(error.code, printable(error.message) + hint) from error
+    if server is None and REFERENCE_COLLECTION not in map(str.casefold, collections):
+        settings = Settings.load()
+        if not settings.has_store:
+            raise NotFoundError("no_store", f"Nothing is stored in {settings.home} yet. Run `peakmatch add`.")
+    return connect(server)
 
 
 def tune_process() -> None:

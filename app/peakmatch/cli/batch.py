@@ -10,13 +10,11 @@ from typing import TypeVar
 
 import typer
 
-import peakmatch_client
 from peakmatch.cli import terminal
 from peakmatch.errors import InputError
-from peakmatch_client.errors import concerns_one_file
-from peakmatch_client.parallel import cores, in_order
+from peakmatch_client import parallel
 from peakmatch_client.peaks import Peaks, as_name
-from peakmatch_client.records import Failure, Refusal
+from peakmatch_client.records import Refusal
 from peakmatch_client.results import Answer
 
 Result = TypeVar("Result")
@@ -48,17 +46,7 @@ def names(paths: Sequence[str]) -> list[str]:
 def outcomes(
     files: Sequence[Source], work: Callable[[Source], Result], threads: int | None
 ) -> Generator[Result | Refusal]:
-    """A failure that every file would meet, such as a bad filter or a lost server, ends the run."""
-
-    def attempt(file: Source) -> Result | Refusal:
-        try:
-            return work(file)
-        except peakmatch_client.PeakmatchError as error:
-            if not concerns_one_file(error):
-                raise
-            return _refusal(file, error)
-
-    return in_order(attempt, files, threads or cores())
+    return parallel.outcomes(work, files, lambda file: file.name, threads or parallel.cores())
 
 
 def report_each(
@@ -78,7 +66,3 @@ def report_each(
                 shown += 1
     if refused:
         raise typer.Exit(1)
-
-
-def _refusal(file: Source, error: InputError | peakmatch_client.PeakmatchError) -> Refusal:
-    return Refusal(file=file.name, error=Failure(code=error.code, message=error.message))

@@ -4,7 +4,6 @@ import re
 import tempfile
 import unicodedata
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
@@ -12,15 +11,12 @@ from tqdm import tqdm
 
 from peakmatch.labels import column_key
 from peakmatch_client import RegionSet
-
-if TYPE_CHECKING:
-    from peakmatch.cli.local_store import LocalStore
-    from peakmatch_client import Client
+from peakmatch_client.routes import Calls
 
 SHEET = "sheet.xlsx"  # unlike TSV, a workbook can mark a label such as `=1+1` or `OCT4` as text
 
 
-def export_files(store: "Client | LocalStore", collection: str, out: Path) -> None:
+def export_files(store: Calls, collection: str, out: Path) -> None:
     """The folder appears only when it is whole."""
     sets = list(store.list_region_sets(collection=collection, limit=1000))
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:

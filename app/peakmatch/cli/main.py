@@ -9,6 +9,7 @@ import typer
 from peakmatch import features
 from peakmatch.cli import commands
 from peakmatch.errors import PeakmatchError
+from peakmatch_client.report import printable
 
 app = typer.Typer(
     help="Say what a peak file is, and which known experiments it resembles.",
@@ -26,4 +27,5 @@ def main() -> None:
     try:
         app()
     except PeakmatchError as error:
-        sys.exit(f"peakmatch: {error.message}")
+        hint = " Put the key in PEAKMATCH_API_KEY." if error.status == 401 else ""
+        sys.exit("\n".join(map(printable, f"peakmatch: {error.message}{hint}".split("\n"))))

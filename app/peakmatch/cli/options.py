@@ -1,10 +1,12 @@
 """The arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 QUESTION_PANEL = "Asking about peak files"
+WHY_PANEL = "Why, and what the model learned"
 STORE_PANEL = "Your own collections"
 
 Files = Annotated[
@@ -32,3 +34,5 @@ Server = Annotated[
 Threads = Annotated[
     int | None, typer.Option(min=1, max=256, metavar="N", help="Files at once; by default one per core.")
 ]
+Page = Annotated[Path | None, typer.Option("--report", metavar="HTML", help="Write a page with pictures.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the outputs of an earlier run.")]

@@ -2,20 +2,16 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
 
 from sqlalchemy import delete, select
 
 from peakmatch.errors import InputError
-from peakmatch.service import bundles, collections, jobs, purging, region_sets
-from peakmatch.service.access import LOCAL, Caller
+from peakmatch.service import collections, jobs, purging, region_sets
+from peakmatch.service.access import Caller
 from peakmatch.service.core import Service, active_version
 from peakmatch.service.embedding import queue_embedding
 from peakmatch.service.options import merged_labels, parse_labels
 from peakmatch.service.queries import UNNAMED
-from peakmatch.settings import Settings
 from peakmatch.store.database import Write
 from peakmatch.store.encoders import under
 from peakmatch.store.files import original
@@ -87,14 +83,3 @@ def add(service: Service, caller: Caller, data: bytes, options: UploadOptions) -
     return UploadReceipt(
         **dict(region_sets.get_set(service, caller, receipt.id)), duplicate=receipt.duplicate
     )
-
-
-@contextmanager
-def adding(settings: Settings | None = None) -> Iterator[Callable[[bytes, UploadOptions], UploadReceipt]]:
-    """`add` as the local user, with or without a server beside it. Threads may share the function."""
-    with Service(settings) as service:
-        bundles.offer_configured_bundle(service)
-        if service.settings.broker_url is None:  # there may be nobody else to do it
-            bundles.finish_switch(service)
-            purging.finish(service)
-        yield partial(add, service, LOCAL)

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
+from peakmatch_client.backend import segment
 from peakmatch_client.cell_files import Matrix, Part, as_one_file
 from peakmatch_client.cell_results import CellsResult
-from peakmatch_client.connection import segment
 from peakmatch_client.peaks import name_of
 from peakmatch_client.records import Job
 from peakmatch_client.routes.jobs import Jobs
@@ -38,4 +38,4 @@ class Cells(Jobs):
 
     def delete_cells(self, id: str) -> None:
         """Remove the matrix, the results and the job from the server."""
-        self._send("DELETE", _path(id))
+        self._delete(_path(id))

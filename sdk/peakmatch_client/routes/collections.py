@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from peakmatch_client.connection import segment
+from peakmatch_client.backend import segment
 from peakmatch_client.options import parameters
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.records import Collection, Job
@@ -40,7 +40,7 @@ class Collections(Jobs):
 
     def delete_collection(self, collection: str) -> None:
         """Remove it and every region set in it."""
-        self._send("DELETE", _path(collection))
+        self._delete(_path(collection))
 
     def fit_head(self, collection: str, *, wait: bool = True, timeout: float = PATIENCE) -> Job:
         """Learn the collection's own labels. Then predict with `labels_from=collection`."""

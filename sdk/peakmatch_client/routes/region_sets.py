@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from peakmatch_client.connection import Connection, segment
+from peakmatch_client.backend import Backend, segment
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.records import RegionSet
 from peakmatch_client.results import PredictResult, SearchResult
@@ -13,7 +13,7 @@ def set_path(id: str) -> str:
     return f"/v1/region-sets/{segment(id)}"
 
 
-class RegionSets(Connection):
+class RegionSets(Backend):
     def list_region_sets(self, **options: Any) -> Listing[RegionSet]:
         """The stored sets that you may read, oldest first. `collection="reference"` lists the atlas."""
         return self._list(Page[RegionSet], "/v1/region-sets", options)
@@ -28,7 +28,7 @@ class RegionSets(Connection):
         return self._call(RegionSet, "PATCH", set_path(id), json={"name": name, "labels": dict(labels or {})})
 
     def delete_region_set(self, id: str) -> None:
-        self._send("DELETE", set_path(id))
+        self._delete(set_path(id))
 
     def neighbors(self, id: str, **options: Any) -> SearchResult:
         """What `search` answers for its file, without the set itself."""
@@ -40,4 +40,4 @@ class RegionSets(Connection):
 
     def download(self, id: str) -> bytes:
         """The very bytes that were uploaded."""
-        return self._send("GET", f"{set_path(id)}/file").content
+        return self._call(bytes, "GET", f"{set_path(id)}/file")

@@ -2,28 +2,28 @@
 
 from typing import Any
 
-from peakmatch_client.connection import Connection, segment
+from peakmatch_client.backend import Backend, segment
 from peakmatch_client.peaks import Peaks
 from peakmatch_client.routes.region_sets import set_path
 from peakmatch_client.tracks import Track
 
 
-class Tracks(Connection):
+class Tracks(Backend):
     def describe_track(self, id: str, *, genome: str | None = None) -> Track:
         """Whether `track` gives the original peaks or the model's regions, and why."""
         return self._call(Track, "GET", f"{set_path(id)}/track", options={"genome": genome})
 
     def track(self, id: str, *, genome: str | None = None) -> bytes:
         """A stored set or a reference as BED, by default in its own assembly."""
-        return self._send("GET", f"{set_path(id)}/track.bed", options={"genome": genome}).content
+        return self._call(bytes, "GET", f"{set_path(id)}/track.bed", options={"genome": genome})
 
     def file_track(self, peaks: Peaks, **options: Any) -> bytes:
         """Any peak file as it was read and repaired. Nothing is stored."""
-        return self._send_peaks("/v1/track", peaks, options, repeatable=True).content
+        return self._post_peaks(bytes, "/v1/track", peaks, options)
 
     def chromosome_sizes(self, genome: str) -> bytes:
-        return self._send("GET", f"/v1/genomes/{segment(genome)}/chrom.sizes").content
+        return self._call(bytes, "GET", f"/v1/genomes/{segment(genome)}/chrom.sizes")
 
     def promoters(self, genome: str) -> bytes:
         """BED, with each promoter named for its genes."""
-        return self._send("GET", f"/v1/genomes/{segment(genome)}/promoters.bed").content
+        return self._call(bytes, "GET", f"/v1/genomes/{segment(genome)}/promoters.bed")

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import closing
 from typing import Any
 
-from peakmatch_client.errors import PeakmatchError, concerns_one_file
 from peakmatch_client.frames import Tabular
 from peakmatch_client.options import parameters
-from peakmatch_client.parallel import in_order
-from peakmatch_client.peaks import Peaks, name_of
-from peakmatch_client.records import Failure, Refusal, UploadReceipt
+from peakmatch_client.parallel import outcomes
+from peakmatch_client.peaks import Peaks, shown_name
+from peakmatch_client.records import Refusal, UploadReceipt
 from peakmatch_client.routes.jobs import PATIENCE, Jobs
 from peakmatch_client.routes.region_sets import RegionSets
 
@@ -42,7 +41,7 @@ class Uploading(Jobs, RegionSets):
 
         The same bytes, name and collection are always the same set, so no retry or rerun doubles one.
         """
-        receipt = self._post_peaks(UploadReceipt, "/v1/region-sets", peaks, options, repeatable=True)
+        receipt = self._post_peaks(UploadReceipt, "/v1/region-sets", peaks, options)
         if not wait:
             return receipt
         self.wait(receipt.job_id, timeout=timeout)
@@ -67,20 +66,16 @@ class Uploading(Jobs, RegionSets):
         if isinstance(files, str | bytes | os.PathLike) or hasattr(files, "columns"):
             raise TypeError("upload_many takes a list of files. For one, call upload.")
 
-        def one(file: Upload) -> UploadReceipt | Refusal:
-            peaks, own = file if isinstance(file, tuple) else (file, {})
-            chosen = _combined(options, own)
-            try:
-                return self.upload(peaks, wait=wait, timeout=timeout, **chosen)
-            except PeakmatchError as error:
-                if not concerns_one_file(error):
-                    raise
-                failure = Failure(code=error.code, message=error.message)
-                return Refusal(file=chosen.get("name") or name_of(peaks) or "upload", error=failure)
-
+        pairs = (file if isinstance(file, tuple) else (file, {}) for file in files)
+        stored = outcomes(
+            lambda file: self.upload(file[0], wait=wait, timeout=timeout, **file[1]),
+            ((peaks, _combined(options, own)) for peaks, own in pairs),
+            shown_name,
+            threads,
+        )
         total = len(files) if isinstance(files, Sized) else None
-        with closing(in_order(one, files, threads)) as outcomes:
-            return Uploads(tqdm(outcomes, "Uploading", total, unit="file", disable=not progress))
+        with closing(stored):
+            return Uploads(tqdm(stored, "Uploading", total, unit="file", disable=not progress))
 
 
 def _combined(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def list_sets(
     """List the stored files, with their ids and labels."""
     from peakmatch.cli import backends, listings
 
-    with backends.managing(server, *collection or []) as store:
+    with backends.connect_to_store(server, *collection or []) as store:
         found = store.list_region_sets(
             q=" ".join(words or []) or None, collection=collection, where=where, status=status, limit=1000
         )
@@ -39,7 +39,7 @@ def collections(json: options.Json = False, server: options.Server = None) -> No
     """List the collections, and how many files each holds."""
     from peakmatch.cli import backends, listings
 
-    with backends.managing(server) as store:
+    with backends.connect_to_store(server) as store:
         listings.print_collections(store.list_collections(), json)
 
 
@@ -48,7 +48,7 @@ def fit(collection: Collection, server: options.Server = None) -> None:
     """Learn a collection's own labels, for `predict --labels-from`."""
     from peakmatch.cli import backends, terminal
 
-    with backends.managing(server) as store:
+    with backends.connect_to_store(server) as store:
         store.fit_head(collection)
     terminal.print_note(f"Learned the labels of {collection}. Predict them with --labels-from.")
 
@@ -71,7 +71,7 @@ def export(
     vectors = out.suffix.lower() == ".parquet"
     if model and not vectors:
         raise InputError("bad_option", "--model chooses vectors, so --out must end in .parquet.")
-    with saving.saving(out), backends.managing(server, collection) as store:
+    with saving.saving(out), backends.connect_to_store(server, collection) as store:
         if vectors:
             store.export_vectors(collection, out, model=model)
         else:
@@ -94,7 +94,7 @@ def delete(
 
     if bool(ids) == (collection is not None):
         raise InputError("bad_option", "Give either the ids of region sets or --collection.")
-    with backends.managing(server) as store:
+    with backends.connect_to_store(server) as store:
         # All are looked up first, so that one mistyped id deletes nothing.
         for found in [store.get_region_set(one) for one in dict.fromkeys(ids or [])]:
             store.delete_region_set(found.id)

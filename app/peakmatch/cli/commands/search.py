@@ -79,8 +79,8 @@ def _ask(
 ) -> None:
     from peakmatch.cli import backends, batch
 
-    with backends.answering(server) as backend:
-        ask = getattr(backend, call)
+    with backends.connect(server) as client:
+        ask = getattr(client, call)
         batch.report_each(
             batch.sources(files), lambda file: ask(file.peaks, name=file.name, **chosen), json, threads
         )

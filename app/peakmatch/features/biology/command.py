@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from peakmatch.cli import explaining, options
+from peakmatch.cli import backends, options, saving
 
 if TYPE_CHECKING:
     from peakmatch_client.biology import Finding
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=explaining.PANEL)
+@app.command(rich_help_panel=options.WHY_PANEL)
 def biology(
     label: Annotated[str, typer.Argument(metavar="KEY=VALUE", help="A label of the atlas, as tissue=blood.")],
     gene_sets: Annotated[
@@ -27,27 +27,26 @@ def biology(
         int | None, typer.Option(min=0, metavar="N", help="By default, the most associated one.")
     ] = None,
     genome: Annotated[str | None, typer.Option(metavar="G", help="The assembly of the regions.")] = None,
-    report: explaining.Page = None,
+    report: options.Page = None,
+    force: options.Force = False,
     json: options.Json = False,
     server: options.Server = None,
 ) -> None:
     """Find RE-VAE's dimensions for a label, their genes, and the tissues that those are specific to."""
-    from peakmatch_client.biology import gene_sets_content
 
-    explaining.check_outputs(report)
-    sets = None if gene_sets is None else gene_sets_content(gene_sets)
-    with explaining.answering(server) as backend:
-        found = backend.biology(
-            label, gene_sets=sets, where=where, unit=unit, dimension=dimension, genome=genome
+    saving.check_outputs(report, force=force)
+    with backends.connect(server) as client:
+        found = client.biology(
+            label, gene_sets=gene_sets, where=where, unit=unit, dimension=dimension, genome=genome
         )
     if report:
         from peakmatch.features.biology.report import biology_page
 
-        explaining.save(report, biology_page(found).encode())
+        saving.save(report, biology_page(found).encode())
     _show(found, json)
 
 
-@app.command(rich_help_panel=explaining.PANEL)
+@app.command(rich_help_panel=options.WHY_PANEL)
 def heatmap(
     files: Annotated[list[str] | None, typer.Argument(metavar="FILE...", help="Peak files.")] = None,
     stored: Annotated[
@@ -55,7 +54,8 @@ def heatmap(
     ] = None,
     k: Annotated[int, typer.Option("-k", min=0, max=100, metavar="N", help="References for each query.")] = 5,
     where: options.Where = None,
-    report: explaining.Page = None,
+    report: options.Page = None,
+    force: options.Force = False,
     genome: options.Genome = None,
     strict: options.Strict = False,
     json: options.Json = False,
@@ -69,12 +69,12 @@ def heatmap(
 
     if not 1 <= len(files or []) + len(stored or []) <= MAX_QUERIES:
         raise typer.BadParameter(f"Give 1 to {MAX_QUERIES} queries, as FILE or --set.")
-    explaining.check_outputs(report)
-    with explaining.answering(server) as backend:
+    saving.check_outputs(report, force=force)
+    with backends.connect(server) as client:
         reading = {"model": "re-vae", "genome": genome, "strict": strict}
         sources = batch.sources(files or [])
         answers = list(
-            batch.outcomes(sources, lambda one: backend.embed(one.peaks, name=one.name, **reading), threads)
+            batch.outcomes(sources, lambda one: client.embed(one.peaks, name=one.name, **reading), threads)
         )
         refusals = [one for one in answers if isinstance(one, Refusal)]
         for refusal in refusals:
@@ -85,11 +85,11 @@ def heatmap(
                 terminal.print_note(f"peakmatch: {one.file}: {warning}")
         if not (embedded or stored):
             raise typer.Exit(1)
-        found = backend.heatmap([*embedded, *(stored or [])], k=k, where=where)
+        found = client.heatmap([*embedded, *(stored or [])], k=k, where=where)
     if report:
         from peakmatch.features.biology.report import heat_map_page
 
-        explaining.save(report, heat_map_page(found).encode())
+        saving.save(report, heat_map_page(found).encode())
     _show(found, json)
     raise typer.Exit(1 if refusals else 0)
 

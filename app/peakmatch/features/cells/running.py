@@ -53,7 +53,7 @@ def locally(
 
 def on_server(server: str, matrix: Path, folder: Path, chosen: dict[str, Any]) -> CellsResult:
     """Nothing stays on the server once the results are here, or the matrix is refused."""
-    with backends.answering(server) as client:
+    with backends.connect(server) as client:
         job = client.embed_cells(matrix.absolute(), wait=False, **chosen)
         try:
             client.wait(job.id, timeout=float("inf"))

@@ -28,11 +28,6 @@ def start_audit(service: Service, caller: Caller, name: str) -> JobRecord:
     return submit(service, caller, "audit", {}, _audited(service, caller, name))
 
 
-def audit_now(service: Service, caller: Caller, name: str) -> CheckResult:
-    """Without a job, so that no result stays in the store."""
-    return _audit(service, service.bundle(), _audited(service, caller, name))
-
-
 @job_kind("audit")
 def _run(service: Service, job: Job) -> Outcome:
     return Outcome(_audit(service, service.bundle(job.bundle), job.collection_id).model_dump(mode="json"))

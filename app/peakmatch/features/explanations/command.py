@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from peakmatch.cli import explaining, options
+from peakmatch.cli import backends, options, saving
 
 if TYPE_CHECKING:
     from peakmatch_client.explanations import Explanation
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=explaining.PANEL)
+@app.command(rich_help_panel=options.WHY_PANEL)
 def explain(
     file: Annotated[str | None, typer.Argument(help="A peak file; - is standard input.")] = None,
     stored: Annotated[
@@ -42,10 +42,9 @@ def explain(
     top: Annotated[
         int, typer.Option(min=1, max=20_000, metavar="N", help="How many regions to list.")
     ] = 1000,
-    track: Annotated[
-        Path | None, typer.Option(metavar="BED", help="Write the regions to this new file.")
-    ] = None,
-    report: explaining.Page = None,
+    track: Annotated[Path | None, typer.Option(metavar="BED", help="Write the regions to this file.")] = None,
+    report: options.Page = None,
+    force: options.Force = False,
     genome: options.Genome = None,
     strict: options.Strict = False,
     json: options.Json = False,
@@ -58,16 +57,16 @@ def explain(
         raise typer.BadParameter("Give a FILE or --set, one of the two.")
     if stored is not None and (genome or strict):
         raise typer.BadParameter("--genome and --strict are for a FILE. A stored set has been read.")
-    explaining.check_outputs(track, report)
+    saving.check_outputs(track, report, force=force)
     question = {"label": label, "labels_from": labels_from, "neighbor": neighbor, "model": model, "by": by}
-    with explaining.answering(server) as backend:
+    with backends.connect(server) as client:
 
         def ask(source: batch.Source) -> "Explanation":
             if stored is None:
                 reading = {"name": source.name, "genome": genome, "strict": strict}
-                found = backend.explain(source.peaks, top=top, **question, **reading)
+                found = client.explain(source.peaks, top=top, **question, **reading)
             else:
-                found = backend.explanation(stored, top=top, **question)
+                found = client.explanation(stored, top=top, **question)
             _write(found, track, report)
             return found
 
@@ -79,6 +78,6 @@ def _write(found: "Explanation", track: Path | None, report: Path | None) -> Non
         from peakmatch.features.explanations.report import explanation_page, explanation_track
 
         if track:
-            explaining.save(track, explanation_track(found))
+            saving.save(track, explanation_track(found))
         if report:
-            explaining.save(report, explanation_page(found).encode())
+            saving.save(report, explanation_page(found).encode())
