@@ -6,6 +6,8 @@ import openpyxl
 import polars as pl
 import pytest
 
+from peakmatch.sheets.exported import ExportedSet, write_exported
+
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
@@ -56,7 +58,7 @@ def test_a_sheet_is_added_exported_and_added_again(store, peak_files, tmp_path):
     assert store("export", "first", "--out", tmp_path / "out").status == 0
     assert (tmp_path / "out" / "gm.bed").read_bytes() == peak_files["gm"].read_bytes()
     cells = [cell for row in openpyxl.load_workbook(tmp_path / "out" / "sheet.xlsx").active for cell in row]
-    assert {cell.data_type for cell in cells} == {"s"}
+    assert {cell.data_type for cell in cells if cell.value} == {"s"}
     assert store("add", tmp_path / "out" / "sheet.xlsx", "--collection", "second").status == 0
     first, second = (
         {name: (one["sha256"], one["labels"]) for name, one in listed(store, collection).items()}
@@ -69,13 +71,43 @@ def test_a_sheet_is_added_exported_and_added_again(store, peak_files, tmp_path):
     assert vector == store("embed", peak_files["gm"], "--model", "re-vae", "--json").objects[0]["vector"]
 
 
+def test_export_and_add_change_no_name_and_no_label(store, peak_files, tmp_path):
+    odd = [
+        "-",
+        "NA",
+        "null",
+        "None",
+        "nan",
+        "007",
+        "#N/A",
+        "a\r\nb\tc",
+        "a\u00a0b\u200b",
+        "_x000D_",
+        "\uffff",
+    ]
+    labels = {
+        "a/b.bed": {"Cell Line": "P-1A", "file": "x", "genome": "mine", "target": "2024-10-04", "#a": "1"},
+        "A_b.bed": {"cell_line": "P1-A", "label file": "y", "peakmatch name": "z", "fdr<=0.05": "=yes"},
+        "NA": {f"k\\{at}": value for at, value in enumerate(odd)} | {"k" * 100: "long" * 550},
+    }
+    rows = [ExportedSet(f"{at}.bed", None, *pair) for at, pair in enumerate(labels.items())]
+    for row in rows:
+        shutil.copy(peak_files["gm"], tmp_path / row.file)
+    write_exported(rows, tmp_path / "sheet.xlsx")
+    assert store("add", tmp_path / "sheet.xlsx", "--collection", "typed").status == 0
+    assert store("export", "typed", "--out", tmp_path / "out").status == 0
+    assert store("add", tmp_path / "out" / "sheet.xlsx", "--collection", "again").status == 0
+    assert {name: found["labels"] for name, found in listed(store, "again").items()} == labels
+    assert list(listed(store, "again", "--where", r"fdr<\=0.05==yes")) == ["A_b.bed"]
+
+
 def test_a_collections_labels_are_learned(store, peak_files):
-    store("add", peak_files["k562"], peak_files["damaged"], "--collection", "own", "--label", "arm=treated")
+    store("add", peak_files["k562"], peak_files["damaged"], "--collection", "own", "--label", "arm=1.5")
     assert "two or more classes" in store("fit", "own").err
-    store("add", peak_files["gm"], "--collection", "own", "--label", "arm=control")
+    store("add", peak_files["gm"], "--collection", "own", "--label", "Arm=15")
     assert store("fit", "own").status == 0
     answer = store("predict", peak_files["k562"], "--labels-from", "own", "--json").objects[0]
-    assert answer["predictions"]["arm"]["label"] == "treated"
+    assert answer["predictions"]["arm"]["label"] == "1.5"
 
 
 def test_deleting(store, peak_files):

@@ -9,6 +9,7 @@ import numpy as np
 
 from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.analysis.predictions import predict_with_heads
+from peakmatch.delimited import without_missing
 from peakmatch.errors import InputError
 from peakmatch.fitting.groups import class_columns
 from peakmatch.fitting.heads import fit_heads
@@ -34,7 +35,7 @@ class CollectionHeads:
     def fit(
         cls, bundle: SpeciesBundle, fingerprints: Sequence[Fingerprint], labels: Sequence[Mapping[str, str]]
     ) -> Self:
-        _, unified = extend_schema(bundle.schema, labels, as_typed=True)
+        _, unified = extend_schema(bundle.schema, without_missing(labels), as_typed=True)
         columns = class_columns(unified)
         if not columns:
             raise InputError(

@@ -44,7 +44,7 @@ def files_or_sheet(arguments: Sequence[str]) -> list[batch.Source]:
         raise InputError(error.code, message) from None
     names = batch.names([row.shown for row in rows])
     return [
-        _Row(name, row.path, row.genome, row.labels, row.failure)
+        _Row(row.name or name, row.path, row.genome, row.labels, row.failure)
         for name, row in zip(names, rows, strict=True)
     ]
 

@@ -2,7 +2,7 @@
 
 from peakmatch.delimited.limits import MAX_TABLE_BYTES
 from peakmatch.delimited.rows import Row, has_odd_bytes, read_rows
-from peakmatch.delimited.tables import Table, TableRow, is_missing, read_table
+from peakmatch.delimited.tables import Table, TableRow, is_missing, read_table, without_missing
 
 __all__ = [
     "MAX_TABLE_BYTES",
@@ -13,4 +13,5 @@ __all__ = [
     "is_missing",
     "read_rows",
     "read_table",
+    "without_missing",
 ]

@@ -1,6 +1,6 @@
 """Small tables of metadata: rows of text under a header."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from peakmatch.delimited.rows import TOP_LINES, Row, read_rows
@@ -16,7 +16,7 @@ class TableRow:
     typed: dict[str, str]
     """Trimmed values by column, without the blank ones."""
     cells: dict[str, str]
-    """Those that are not `NA` in some spelling. A `-` is a value in a column that also holds `+`."""
+    """Those that are not `NA` in some spelling."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,12 @@ class Table:
 def is_missing(text: str) -> bool:
     """Whether this is how R, pandas, SQL or a spreadsheet writes that there is no value."""
     return text.lower() in _MISSING
+
+
+def without_missing(rows: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
+    """The values that state something. A `-` does in a column that also holds `+`."""
+    signed = {(name, "-") for row in rows for name, value in row.items() if value == "+"}
+    return [dict(pair for pair in row.items() if pair in signed or not is_missing(pair[1])) for row in rows]
 
 
 def read_table(data: bytes, *wanted: str) -> Table:
@@ -47,12 +53,8 @@ def read_table(data: bytes, *wanted: str) -> Table:
     body = [row for row in rows if row[0] > header_line and _is_row(row[1]) and not _repeats(row[1], names)]
     if _has_row_numbers(body, len(names)):
         names = ["", *names]
-    typed = [(line, _by_name(line, cells, names)) for line, cells in body]
-    signed = {(name, "-") for _, row in typed for name, cell in row.items() if cell == "+"}
-    found = (
-        TableRow(line, row, dict(pair for pair in row.items() if pair in signed or not is_missing(pair[1])))
-        for line, row in typed
-    )
+    typed = [_by_name(line, cells, names) for line, cells in body]
+    found = map(TableRow, (line for line, _ in body), typed, without_missing(typed))
     return Table(tuple(filter(None, names)), [row for row in found if row.cells])
 
 

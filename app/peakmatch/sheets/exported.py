@@ -49,10 +49,10 @@ def write_exported(sets: Sequence[ExportedSet], path: Path) -> None:
     book.save(path)
 
 
-def read_exported(data: bytes, most_bytes: int) -> dict[int, ExportedSet] | None:
+def read_exported(data: bytes) -> dict[int, ExportedSet] | None:
     """The sets by line, or None if the table is no export."""
-    rows = read_rows(data, most_bytes)
     try:
+        rows = read_rows(data)
         _, header = next(rows, (0, []))
     except InputError:
         return None  # the reader of ordinary sheets names the cause

@@ -5,10 +5,11 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from peakmatch.delimited import Table, TableRow, has_odd_bytes, read_table
+from peakmatch.delimited import Table, TableRow, has_odd_bytes, read_table, without_missing
 from peakmatch.errors import InputError
 from peakmatch.labels import column_key, value_key
 from peakmatch.regions.reading import load_bytes
+from peakmatch.sheets.exported import ExportedSet, read_exported
 from peakmatch.sheets.urls import is_url, without_secrets
 
 _FILE_COLUMNS = ("file", "peaks", "peak file", "peak_file", "peakfile")
@@ -40,6 +41,8 @@ class SheetRow:
     """Why the row's URL could not be fetched; only with `keep_going`."""
     missing: frozenset[str] = frozenset()
     """The labels that hold `NA` or the like."""
+    name: str | None = None
+    """The set's name, which only an exported sheet states."""
 
     @property
     def stated(self) -> dict[str, str]:
@@ -68,14 +71,35 @@ def read_sheet(path: Path, *, keep_going: bool = False) -> list[SheetRow]:
 
 def parse_sheet(data: bytes) -> list[SheetRow]:
     """Read a sheet from TSV, CSV or xlsx bytes, without touching the files that it names."""
-    table = read_table(data, *_FILE_COLUMNS)
-    column = _file_column(table)
-    rows = _without_repeated_lanes([_sheet_row(row, column) for row in table.rows if column in row.cells])
-    _refuse_forgotten_files(table, column)
+    exported = read_exported(data)
+    rows = _table_rows(read_table(data, *_FILE_COLUMNS)) if exported is None else _exported_rows(exported)
     if not rows:
         raise InputError("empty_table", "The sheet has a header but no rows. Add a row for each peak file.")
     _refuse_repeated_files(rows)
     return rows
+
+
+def _table_rows(table: Table) -> list[SheetRow]:
+    column = _file_column(table)
+    rows = _without_repeated_lanes([_sheet_row(row, column) for row in table.rows if column in row.cells])
+    _refuse_forgotten_files(table, column)
+    return rows
+
+
+def _exported_rows(sets: dict[int, ExportedSet]) -> list[SheetRow]:
+    stated = without_missing([entry.labels for entry in sets.values()])
+    return [
+        SheetRow(
+            line,
+            entry.file,
+            Path(entry.file),
+            entry.genome,
+            entry.labels,
+            missing=frozenset(entry.labels.keys() - kept),
+            name=entry.name,
+        )
+        for (line, entry), kept in zip(sets.items(), stated, strict=True)
+    ]
 
 
 def _file_column(table: Table) -> str:
