@@ -1,0 +1,159 @@
+"""Fitting the bridge from two species' regions, genes and atlases. No peak file is read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmatch.models.atlas import Atlas
+from peakmatch.models.bridge import (
+    Bridge,
+    Description,
+    Floats,
+    GeneMap,
+    GeneScaling,
+    HumanHeads,
+    gaussian,
+    unit,
+)
+from peakmatch.models.catalogue import Catalogue
+from peakmatch.models.genes import Genes
+from peakmatch.models.universe import Universe
+from peakmatch.models.weights import RegionWeights
+
+_DISTAL = (3_000, 300_000)  # From a TSS to a region's middle.
+_AXES = (48, 256)  # Of the promoter view and the distal view.
+_LANDMARKS = 128
+_SAMPLE = 1500
+_BATCH = 500
+_PENALTY = 1.0
+_MIN_GENES = 1000
+_PARTIAL_PEAKS = ("specific", "enhancer-map")  # They show where a cell type is active, but no target.
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One species. `shapes` has the `shape` of each reference of the atlas."""
+
+    universe: Universe
+    catalogue: Catalogue
+    atlas: Atlas
+    shapes: Floats
+
+    @property
+    def genome(self) -> str:
+        return next(iter(self.universe.steps))
+
+    @property
+    def genes(self) -> Genes:
+        return self.catalogue.genes_on(self.genome).protein_coding
+
+
+def fit_bridge(human: Side, mouse: Side) -> Bridge | None:
+    """None if the species share too few genes. The mouse's labels only balance its mean over tissues."""
+    symbols = [symbol for symbol in human.genes.symbols if mouse.genes.row(symbol) is not None]
+    if len(symbols) < _MIN_GENES or not len(human.shapes) or not len(mouse.shapes):
+        return None
+    genes, mouse_genes = _gene_map(human, symbols), _gene_map(mouse, symbols)
+    scaling, sample = _scaling(human.atlas, genes)
+    bases = [_principal_axes(sample[:, view], axes) for view, axes in enumerate(_AXES)]
+    described = _describe_atlas(human, genes, scaling, bases)
+    whole = ~np.isin(human.atlas.column("peaks"), _PARTIAL_PEAKS)
+    values = {
+        "target": np.where(whole, human.atlas.column("target"), ""),
+        "tissue": human.atlas.column("tissue"),
+    }
+    heads, classes = _unfitted_heads(described, human.atlas), {}
+    for label, column in values.items():
+        classes[label], heads.weights[label] = _ridge(heads.inputs(label, described), column)
+    mouse_scaling, _ = _scaling(mouse.atlas, mouse_genes)
+    return Bridge(mouse_genes, mouse_scaling, bases, heads, classes, heads.point(described))
+
+
+def _gene_map(side: Side, symbols: list[str]) -> GeneMap:
+    genes, (start, end) = side.genes, side.universe.intervals(side.genome)
+    rows = np.array([genes.row(symbol) for symbol in symbols])
+    tss = genes.tss[rows]
+    region = (np.searchsorted(start, tss, side="right") - 1).clip(0)
+    shared = np.full(len(genes), len(symbols), dtype=np.int32)
+    shared[rows] = np.arange(len(symbols))
+    nearest, distance = genes.nearest_tss((start + end) // 2)
+    distal = (np.abs(distance) >= _DISTAL[0]) & (np.abs(distance) <= _DISTAL[1])
+    holds_tss = (start[region] <= tss) & (tss < end[region])
+    return GeneMap(region.astype(np.int32), holds_tss, np.where(distal, shared[nearest], len(symbols)))
+
+
+def _evenly(rows: int, most: int) -> NDArray[np.int64]:
+    return np.linspace(0, rows - 1, min(rows, most)).astype(np.int64)
+
+
+def _balance(values: NDArray[np.str_]) -> Floats:
+    """Weights of mean 1, under which a value of n files counts as the root of n."""
+    _, member, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    weights = sizes[member] ** -0.5
+    return (weights / weights.mean()).astype(np.float32)
+
+
+def _scaling(atlas: Atlas, genes: GeneMap) -> tuple[GeneScaling, Floats]:
+    """Also the standardised views of the references that it was fitted on."""
+    rows = _evenly(len(atlas.profiles), _SAMPLE)
+    views = unit(np.array([genes.views(atlas.profiles[row]) for row in rows]))
+    weights = _balance(atlas.column("tissue")[rows]) / len(rows)
+    usual = unit(np.tensordot(weights, views, 1))
+    residuals = views - (views * usual).sum(axis=-1, keepdims=True) * usual
+    variance = np.tensordot(weights, residuals**2, 1)
+    # The added variance keeps genes that are hardly ever covered from being blown up.
+    scaling = GeneScaling(usual, (variance + variance.mean(axis=1, keepdims=True) / 2 + 1e-12) ** -0.5)
+    return scaling, unit(residuals * scaling.scale)
+
+
+def _principal_axes(views: Floats, most: int) -> RegionWeights:
+    values, vectors = _leading_eigenvectors(views @ views.T, most)
+    return RegionWeights.quantise(views.T @ (vectors / np.sqrt(values)), steps_per_deviation=4)
+
+
+def _leading_eigenvectors(gram: Floats, most: int) -> tuple[Floats, Floats]:
+    values, vectors = np.linalg.eigh(gram)
+    kept = np.flatnonzero(values > 1e-5 * values[-1])[::-1][:most]
+    return values[kept], vectors[:, kept]
+
+
+def _describe_atlas(
+    side: Side, genes: GeneMap, scaling: GeneScaling, bases: list[RegionWeights]
+) -> Description:
+    matrices, profiles = [basis.matrix() for basis in bases], side.atlas.profiles
+    batches = []
+    for first in range(0, len(profiles), _BATCH):
+        views = scaling.standardise(np.array([genes.views(row) for row in profiles[first : first + _BATCH]]))
+        batches.append([unit(views[:, view] @ matrix) for view, matrix in enumerate(matrices)])
+    promoters, distal = (np.concatenate(view) for view in zip(*batches, strict=True))
+    return Description(promoters, distal, np.sqrt(side.shapes))
+
+
+def _unfitted_heads(described: Description, atlas: Atlas) -> HumanHeads:
+    landmarks = described.shape[_evenly(len(described.shape), _LANDMARKS)]
+    bandwidth = max(2 * float(described.shape.var(axis=0).sum()), 1e-6)  # The mean squared distance.
+    values, vectors = _leading_eigenvectors(gaussian(landmarks, landmarks, bandwidth), _LANDMARKS)
+    origin = _within_group_whitening(described.distal, atlas.column("biosample"))
+    return HumanHeads(landmarks, bandwidth, vectors / np.sqrt(values), origin, {})
+
+
+def _within_group_whitening(points: Floats, groups: NDArray[np.str_]) -> Floats:
+    """Shrinks the directions in which the members of a group differ."""
+    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    residuals = (points - (_sums(points, member, len(sizes)) / sizes[:, None])[member])[groups != ""]
+    values, vectors = np.linalg.eigh(residuals.T @ residuals)
+    return (vectors / np.sqrt(values.clip(0) + values.mean() + 1e-6)).astype(np.float32)
+
+
+def _ridge(inputs: Floats, values: NDArray[np.str_]) -> tuple[list[str], Floats]:
+    """The classes, and weights with no intercept. A file with no value is left out."""
+    inputs, (classes, member) = inputs[values != ""], np.unique(values[values != ""], return_inverse=True)
+    gram = inputs.T @ inputs + _PENALTY * np.eye(inputs.shape[1])
+    return classes.tolist(), np.linalg.solve(gram, _sums(inputs, member, len(classes)).T).astype(np.float32)
+
+
+def _sums(rows: Floats, member: NDArray[np.int64], groups: int) -> Floats:
+    sums = np.zeros((groups, rows.shape[1]), dtype=np.float32)
+    np.add.at(sums, member, rows)
+    return sums
