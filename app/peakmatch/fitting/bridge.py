@@ -50,19 +50,23 @@ class Side:
 
 
 def fit_bridge(human: Side, mouse: Side) -> Bridge | None:
-    """None if the species share too few genes. The mouse's labels only balance its mean over tissues."""
+    """None without enough shared genes, or without human targets and tissues.
+
+    The mouse's labels are not learned: its tissues only balance what counts as usual for a gene.
+    """
     symbols = [symbol for symbol in human.genes.symbols if mouse.genes.row(symbol) is not None]
-    if len(symbols) < _MIN_GENES or not len(human.shapes) or not len(mouse.shapes):
-        return None
-    genes, mouse_genes = _gene_map(human, symbols), _gene_map(mouse, symbols)
-    scaling, sample = _scaling(human.atlas, genes)
-    bases = [_principal_axes(sample[:, view], axes) for view, axes in enumerate(_AXES)]
-    described = _describe_atlas(human, genes, scaling, bases)
     whole = ~np.isin(human.atlas.column("peaks"), _PARTIAL_PEAKS)
     values = {
         "target": np.where(whole, human.atlas.column("target"), ""),
         "tissue": human.atlas.column("tissue"),
     }
+    labelled = all((column != "").any() for column in values.values())
+    if len(symbols) < _MIN_GENES or not labelled or not len(mouse.shapes):
+        return None
+    genes, mouse_genes = _gene_map(human, symbols), _gene_map(mouse, symbols)
+    scaling, sample = _scaling(human.atlas, genes)
+    bases = [_principal_axes(sample[:, view], axes) for view, axes in enumerate(_AXES)]
+    described = _describe_atlas(human, genes, scaling, bases)
     heads, classes = _unfitted_heads(described, human.atlas), {}
     for label, column in values.items():
         classes[label], heads.weights[label] = _ridge(heads.inputs(label, described), column)
