@@ -107,6 +107,17 @@ def test_other_conditions_are_no_replicates(check):
 
 
 @pytest.mark.parametrize(
+    ("first", "second", "same"), [("1.5", "15", False), ("1-12", "11-2", False), ("Day 1", "day  1", True)]
+)
+def test_replicates_share_their_values_as_filters_read_them(check, first, second, same):
+    run = [
+        check(("CTCF", "K562"), target="X", biosample="Jurkat", timepoint=first),
+        check(("H3K27me3", "K562"), target="x", biosample="Jurkat cells", timepoint=second),
+    ]
+    assert bool(pairs.compare(run).findings) == same
+
+
+@pytest.mark.parametrize(
     ("change", "copies", "code"),
     [
         ({"bundle": "other"}, 1, "bundle_changed"),

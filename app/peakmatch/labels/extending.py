@@ -70,7 +70,7 @@ class _Growing:
         return self._known.find(f"{parent} > {step}") is not None
 
     def _with_several_parents(self, paths: Iterable[list[str]]) -> set[str]:
-        parents = defaultdict(set)
+        parents: dict[str, set[str]] = defaultdict(set)
         for term in self._known.terms:
             if term.own:
                 parents[value_key(term.name)].update(map(value_key, term.parents[:1]))

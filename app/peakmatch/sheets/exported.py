@@ -3,14 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, islice
 from pathlib import Path
 
 from peakmatch.delimited import read_rows
+from peakmatch.delimited.rows import TOP_LINES
 from peakmatch.errors import InputError, LimitError
 
 _OWN_COLUMNS = ["file", "genome", "peakmatch name"]
-"""They come first, and mark the sheet. A later column of the same name is a label."""
+"""The last marks the sheet. A later column of the same name is a label."""
 _MOST_COLUMNS = 16_384
 # A workbook's own notation for a character, which spreadsheet programs show as that character.
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -52,23 +53,32 @@ def write_exported(sets: Sequence[ExportedSet], path: Path) -> None:
 def read_exported(data: bytes) -> dict[int, ExportedSet] | None:
     """The sets by line, or None if the table is no export."""
     try:
-        rows = read_rows(data)
-        _, header = next(rows, (0, []))
+        rows = read_rows(data, as_header=_is_header)
+        header = next((cells for _, cells in islice(rows, TOP_LINES) if _is_header(cells)), None)
     except InputError:
         return None  # the reader of ordinary sheets names the cause
-    if header[: len(_OWN_COLUMNS)] != _OWN_COLUMNS:
+    if header is None:
         return None
-    keys = [_unescaped(key) for key in header[len(_OWN_COLUMNS) :]]
-    return {line: _exported_set(line, cells, keys) for line, cells in rows}
+    names = [name.lower() for name in header]
+    own = {names.index(name): name for name in _OWN_COLUMNS if name in names}
+    return {line: _exported_set(line, cells, header, own) for line, cells in rows}
 
 
-def _exported_set(line: int, cells: list[str], keys: list[str]) -> ExportedSet:
-    file, genome, name, *values = map(_unescaped, [*cells, "", ""])
-    labels = {key: value for key, value in zip_longest(keys, values, fillvalue="") if value}
-    if not file or "" in labels:
-        message = f"Line {line} of the sheet names no file, or has a value in a column without a name."
-        raise InputError("missing_file" if not file else "unnamed_column", message)
-    return ExportedSet(file, genome or None, name, labels)
+def _is_header(cells: list[str]) -> bool:
+    return {"file", "peakmatch name"} <= {cell.lower() for cell in cells}
+
+
+def _exported_set(line: int, cells: list[str], header: list[str], own: dict[int, str]) -> ExportedSet:
+    filled = {at: _unescaped(cell) for at, cell in enumerate(cells) if cell}
+    stated = {name: filled.pop(at, None) for at, name in own.items()}
+    if not (file := stated["file"]):
+        raise InputError(
+            "missing_file", f"Line {line} of the sheet names no file. Name one, or remove the row."
+        )
+    if not all(at < len(header) and header[at] for at in filled):
+        raise InputError("unnamed_column", f"Line {line} has a value in a column without a name. Name it.")
+    labels = {_unescaped(header[at]): value for at, value in filled.items()}
+    return ExportedSet(file, stated.get("genome"), stated["peakmatch name"] or file, labels)
 
 
 def _unescaped(text: str) -> str:

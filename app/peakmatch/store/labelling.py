@@ -62,8 +62,8 @@ def having(phrase: Phrase) -> ColumnElement[bool]:
 
 def _among(keys: frozenset[str]) -> ColumnElement[bool]:
     # Written into the statement: a few broad terms have more keys than a statement may have parameters.
-    hashes = bindparam(None, sorted(map(_hashed, keys)), expanding=True, literal_execute=True)
-    return Label.value_hash.in_(hashes)
+    hashes = sorted(map(_hashed, keys))
+    return Label.value_hash.in_(bindparam(None, hashes, expanding=True, literal_execute=True))
 
 
 def _hashed(value: str) -> str:
