@@ -1,64 +1,56 @@
-"""The controls of docs/biology.md. Usage: python scripts/measure_biology.py DETS_TABLE"""
+"""The figures of docs/biology.md. Usage: python scripts/measure_biology.py [GENOME]
+
+A tissue is testable if it has three biosamples and a shipped gene set of its own.
+"""
 
 import sys
-from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
-from scipy.stats import false_discovery_control
-
-from peakmatch.features.biology.dimensions import Contrast, genes_by_direction
-from peakmatch.features.biology.enrichment import fisher
-from peakmatch.features.biology.gene_sets import GeneSets, read_gene_sets
-from peakmatch.models.atlas import Atlas
-from peakmatch.models.bundle import SpeciesBundle
-from peakmatch.models.references import References
+from peakmatch.errors import InputError
+from peakmatch.features.biology.service import label_biology
+from peakmatch.models.bundle import Bundle
 from peakmatch.service.queries import local_queries
+from peakmatch_client.biology import BiologyOptions, Method
 
-BLOOD = "Whole Blood"
-SHUFFLES = 200
-
-
-def blood_by_direction(bundle: SpeciesBundle, dets: GeneSets) -> dict[tuple[int, int], float]:
-    """The adjusted p of blood's genes, at either end of every dimension."""
-    assert dets.background
-    lists = genes_by_direction(bundle)
-    tested = [genes & dets.background for genes in lists.values()]
-    p = false_discovery_control(fisher(tested, list(dets.sets.values()), len(dets.background)), axis=1)
-    return dict(zip(lists, p[:, list(dets.sets).index(BLOOD)], strict=True))
-
-
-def shuffled(atlas: Atlas, seed: int) -> Atlas:
-    """The tissues dealt out again among the biosamples, so that no dimension truly goes with one."""
-    references = atlas.references
-    donors = [one.labels.get("biosample", one.id) for one in references]
-    tissues = {donor: one.labels.get("tissue", "") for donor, one in zip(donors, references, strict=True)}
-    dealt = dict(zip(tissues, np.random.default_rng(seed).permutation(list(tissues.values())), strict=True))
-    pairs = zip(references, donors, strict=True)
-    return replace(
-        atlas,
-        references=References.of(
-            replace(one, labels=one.labels | {"tissue": dealt[of]}) for one, of in pairs
-        ),
-    )
+_SAME_NAME = (
+    "brain breast esophagus heart kidney liver lung muscle ovary pancreas pituitary prostate skin spleen "
+    "stomach testis thyroid uterus"
+)
+OWN_SETS = {tissue: {tissue.capitalize()} for tissue in _SAME_NAME.split()} | {
+    "adipose": {"Adipose Tissue"},
+    "adrenal": {"Adrenal Gland"},
+    "blood": {"Spleen"},
+    "blood vessel": {"Artery"},
+    "cervix": {"Cervix Uteri"},
+    "intestine": {"Colon", "Small Intestine"},
+    "urinary tract": {"Bladder"},
+}
 
 
-def main(table: str) -> None:
-    bundle = local_queries().bundle.first
-    tests = {one.dimension: one for one in Contrast.of(bundle.atlas, "tissue", "blood", "group", []).test()}
-    blood = blood_by_direction(bundle, read_gene_sets(Path(table).read_bytes()))
-    for name, side in (("towards blood", 1), ("away from blood", -1), ("not associated", 0)):
-        chosen = [
-            p
-            for (number, sign), p in blood.items()
-            if side == sign * np.sign(tests[number].t) * (tests[number].adjusted_p <= 0.05)
-        ]
-        print(f"Directions {name}: {sum(p <= 0.05 for p in chosen)} of {len(chosen)} are enriched")
-    atlases = [shuffled(bundle.atlas, seed) for seed in range(SHUFFLES)]
-    for unit in ("group", "file"):
-        least = [Contrast.of(one, "tissue", "blood", unit, []).test()[0].adjusted_p for one in atlases]
-        print(f"unit={unit}: {sum(p <= 0.05 for p in least)} of {SHUFFLES} shuffles find a dimension")
+def measure(bundle: Bundle, method: Method, genome: str | None) -> None:
+    ranks, found, found_own = [], 0, 0
+    for tissue, own in sorted(OWN_SETS.items()):
+        try:
+            answer = label_biology(
+                bundle, BiologyOptions(label=f"tissue={tissue}", method=method, genome=genome)
+            )
+        except InputError as error:
+            if error.code in ("unknown_label", "too_few_references"):
+                continue
+            raise
+        ranks.append(next((at for at, test in enumerate(answer.enrichment, 1) if test.name in own), None))
+        findings = [test.name for test in answer.findings]
+        found, found_own = found + bool(findings), found_own + bool(own.intersection(findings))
+        print(f"  {tissue} ({len(answer.inside)}): own set ranks {ranks[-1]}; findings: {findings}")
+    top = sum(rank is not None and rank <= 3 for rank in ranks)
+    print(f"{method}: own set in the top three for {top} of {len(ranks)} tissues; ", end="")
+    print(f"{found} have a finding, and {found_own} their own set among them")
+
+
+def main(bundle: Bundle, genome: str | None = None) -> None:
+    print(f"Bundle {bundle.version}")
+    measure(bundle, "direction", genome)
+    measure(bundle, "dimension", genome)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(local_queries().bundle, *sys.argv[1:])

@@ -23,6 +23,7 @@ MAX_QUERIES = 100
 SHOWN = 5
 
 Unit = Literal["group", "file"]
+Method = Literal["direction", "dimension"]
 GeneSets = str | os.PathLike[str] | bytes
 
 
@@ -33,8 +34,11 @@ class AmongReferences(Options):
 class BiologyOptions(AmongReferences):
     label: Name = Field(description="`KEY=VALUE`, such as `tissue=blood`.")
     unit: Unit = Field(default="group", description="Average related references, or count each file.")
-    dimension: int | None = Field(default=None, ge=0, description="By default, the most associated one.")
-    genome: Word | None = Field(default=None, description="For the regions. By default, the bundle's first.")
+    method: Method | None = Field(
+        default=None, description="The label's whole latent direction (the default), or one dimension."
+    )
+    dimension: int | None = Field(default=None, ge=0, description="Follow this one dimension.")
+    genome: Word | None = Field(default=None, description="The assembly, and so the species.")
 
 
 class Embedded(BaseModel):
@@ -90,10 +94,11 @@ class WeightedRegion(Record):
     end: int
     weight: float = Field(description="In the decoder, signed so that positive goes with the label.")
     gene: str | None
+    linked: bool = Field(description="Whether the catalogue links the gene. If not, it is the nearest.")
 
 
 class Enrichment(Record):
-    """`genes` is the overlap; `control`, the share of all latent directions that are as enriched."""
+    """One-sided Fisher exact test of the genes against one set."""
 
     name: str
     size: int
@@ -102,8 +107,9 @@ class Enrichment(Record):
     p: float
     adjusted_p: float = Field(description="Benjamini-Hochberg, across the sets.")
     control: float = Field(
-        description="The share of all directions (both ends of each dimension) that are as enriched."
+        description="The share of shuffled labels, or of single dimensions, whose best set is as enriched."
     )
+    finding: bool = Field(description="Whether both `adjusted_p` and `control` are at most 0.05.")
 
 
 class LabelBiology(Finding):
@@ -111,13 +117,14 @@ class LabelBiology(Finding):
 
     key: str
     value: str
+    method: Method
     unit: str
     dimensions: list[Dimension] = Field(description="All of them, most associated first.")
-    dimension: int = Field(description="The one that everything below is about.")
+    dimension: int = Field(description="The one asked for, or else the most associated.")
     inside: list[float] = Field(description="Its value in each unit that has the label.")
     outside: list[float]
     genome: str
-    regions: list[WeightedRegion] = Field(description="The top 2.5% of its decoder weights.")
+    regions: list[WeightedRegion] = Field(description="The 2.5% that the decoder raises most.")
     genes: list[str]
     tested_genes: int = Field(description="How many of `genes` are in the background.")
     background: int
@@ -129,11 +136,32 @@ class LabelBiology(Finding):
             one.row() | {"found": len(one.genes), "genes": ",".join(one.genes)} for one in self.enrichment
         )
 
+    @property
+    def findings(self) -> list[Enrichment]:
+        """The gene sets that beat the control."""
+        return [test for test in self.enrichment if test.finding]
+
+    def decoded(self) -> str:
+        source = "The label's direction" if self.method == "direction" else f"Dimension {self.dimension}"
+        return f"{source} gives {len(self.regions):,} regions and {len(self.genes):,} genes"
+
+    def verdict(self) -> str:
+        controls = "shuffled labels" if self.method == "direction" else "all single dimensions"
+        if self.findings:
+            return f"Control: the share of {controls} that find any set as enriched; 5% at most."
+        return f"No finding: no gene set is significant and also beats its control, {controls}."
+
     def report(self) -> Report:
         units = "groups of related references" if self.unit == "group" else "files"
         compared = f"{len(self.inside):,} {units} with the label, against {len(self.outside):,} without"
         lines = [Cell(compared, "quiet"), *(Cell(warning, "warning") for warning in self.warnings)]
-        sections = [self._dimensions(), self._enrichment()] if self.enrichment else [self._dimensions()]
+        leading = f", led by {', '.join(self.genes[:8])}" if self.genes else ""
+        lines.append(Cell(self.decoded() + leading))
+        sections = [self._dimensions()] if self.method == "dimension" else []
+        if self.findings:
+            sections.append(self._findings())
+        elif self.enrichment:
+            lines.append(Cell(self.verdict(), "warning"))
         return Report(f"{self.key}={self.value}", lines, sections)
 
     def _dimensions(self) -> Section:
@@ -148,14 +176,10 @@ class LabelBiology(Finding):
                 f"{significant} of {len(self.dimensions)} dimensions have an adjusted p of 0.05 or less.",
                 "quiet",
             ),
-            Cell(
-                f"Dimension {self.dimension}: {len(self.regions):,} regions and {len(self.genes):,} genes"
-                + (f", led by {', '.join(self.genes[:8])}" if self.genes else "")
-            ),
         ]
         return Section(columns, rows, notes)
 
-    def _enrichment(self) -> Section:
+    def _findings(self) -> Section:
         columns = [
             Column("Gene set"),
             *(Column(title, numeric=True) for title in ("Found", "Expected", "Adjusted p", "Control")),
@@ -168,11 +192,10 @@ class LabelBiology(Finding):
                 _verdict(one.adjusted_p),
                 Cell(f"{one.control:.1%}"),
             ]
-            for one in self.enrichment[:SHOWN]
+            for one in self.findings[:SHOWN]
         ]
         note = f"{self.tested_genes:,} of the genes are in the background of {self.background:,}."
-        control = "Control: the share of all latent directions that are as enriched in the set."
-        return Section(columns, rows, [Cell(note, "quiet"), Cell(control, "quiet")])
+        return Section(columns, rows, [Cell(note, "quiet"), Cell(self.verdict(), "quiet")])
 
 
 def _verdict(adjusted_p: float) -> Cell:

@@ -1,7 +1,9 @@
 """Dimensions, enrichment and the heat map against SciPy's own tests and NumPy's correlation."""
 
+import copy
 import gzip
 import runpy
+import zlib
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -13,13 +15,14 @@ from scipy.cluster import hierarchy
 
 from peakmatch.errors import InputError, LimitError
 from peakmatch.features.biology.dimensions import Contrast
+from peakmatch.features.biology.enrichment import enrichment
 from peakmatch.features.biology.gene_sets import read_gene_sets, shipped_gene_sets
 from peakmatch.features.biology.service import draw_heat_map, label_biology
 from peakmatch.models.references import References
 from peakmatch_client.biology import BiologyOptions, HeatMapRequest
 from peakmatch_client.options import EmbedOptions
 
-BLOOD = BiologyOptions(label="tissue=blood")
+BLOOD = BiologyOptions(label="tissue=blood", method="dimension")
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +115,51 @@ def test_the_control_tells_a_set_of_one_dimension_from_a_set_of_all(shipped, blo
     gmt = "\t".join(["own", "", *blood.genes]) + "\n" + "\t".join(["all", "", *everywhere])
     own, every = label_biology(shipped, BLOOD, gmt.encode()).enrichment
     assert every.adjusted_p < 1e-10
-    assert own.control == 1 / (2 * len(blood.dimensions)) < every.control
+    assert (own.finding, every.finding) == (True, False)
+
+
+def test_the_control_is_the_share_of_other_lists_whose_best_set_is_as_enriched():
+    rng, genes = np.random.default_rng(0), [f"G{at}" for at in range(300)]
+    sets = {f"S{at}": frozenset(rng.choice(genes, 30 + at % 3, False)) for at in range(8)}
+    own, *others = (set(rng.choice(genes, 40 + at % 5, False)) for at in range(50))
+
+    def p(chosen, members):
+        return stats.hypergeom.sf(len(chosen & members) - 1, 300, len(members), len(chosen))
+
+    best = [min(p(other, members) for members in sets.values()) for other in others]
+    oracle = {name: (1 + sum(rival <= p(own, sets[name]) for rival in best)) / 50 for name in sets}
+    found = enrichment(own, sets, frozenset(genes), others)
+    assert {test.name: test.control for test in found} == pytest.approx(oracle)
+    assert min(oracle.values()) < 1
+
+
+@pytest.mark.parametrize(("tissue", "own"), [("brain", "Brain"), ("liver", "Liver")])
+def test_a_tissues_direction_finds_its_own_genes(shipped, tissue, own):
+    found = label_biology(shipped, BiologyOptions(label=f"tissue={tissue}"))
+    assert own in [test.name for test in found.enrichment[:3]]
+    assert "Artery" not in found.report().html()
+
+
+def test_a_label_that_means_nothing_has_no_finding(shipped):
+    """Biosamples are sorted by a checksum of their names."""
+    references = shipped.atlas.references
+    lots = [str(zlib.crc32(known.labels.get("biosample", "").encode()) % 6) for known in references]
+    dealt = [
+        replace(known, labels={**known.labels, "lot": lot})
+        for known, lot in zip(references, lots, strict=True)
+    ]
+    bundle = copy.copy(shipped)
+    bundle.atlas = replace(shipped.atlas, references=References.of(dealt))
+    answers = [label_biology(bundle, BiologyOptions(label=f"lot={lot}")) for lot in range(6)]
+    assert sum(bool(answer.findings) for answer in answers) <= 1
+    assert sum("No finding" in answer.report().html() for answer in answers) >= 5
+
+
+def test_human_sets_are_spelt_as_a_mouse_bundle_spells_them():
+    found = shipped_gene_sets().spelt_as(["Alb", "Gata1"])
+    assert "Alb" in found.sets["Liver"]
+    assert {"Alb", "Gata1"} <= found.background
+    assert "ALB" not in found.background
 
 
 ROWS = [[f"G{at}", f"{at}.5", "NA" if at > 20 else f"-{at}"] for at in range(41)]
@@ -160,6 +207,7 @@ def test_gene_sets_past_the_limit_are_refused():
     ("options", "message"),
     [
         ({"label": "tissue"}, "Name a value"),
+        ({"label": "tissue=blood", "method": "direction", "dimension": 1}, "Leave one option out"),
         ({"label": "tissue=cervix"}, "3 independent references"),
         ({"label": "tissue=blood", "where": ["biosampel!=K562"]}, "Did you mean 'biosample'"),
         ({"label": "tissue=blood", "dimension": 5000}, "numbered 0 to"),

@@ -23,8 +23,9 @@ def biology(
     unit: Annotated[
         Literal["group", "file"], typer.Option(help="Average related references, or count each file.")
     ] = "group",
-    dimension: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="By default, the most associated one.")
+    method: Annotated[
+        Literal["direction", "dimension"] | None,
+        typer.Option(help="The label's whole latent direction (the default), or the paper's one dimension."),
     ] = None,
     genome: Annotated[str | None, typer.Option(metavar="G", help="The assembly of the regions.")] = None,
     report: options.Page = None,
@@ -37,7 +38,13 @@ def biology(
     saving.check_outputs(report, force=force)
     with backends.connect(server) as client:
         found = client.biology(
-            label, gene_sets=gene_sets, where=where, unit=unit, dimension=dimension, genome=genome
+            label,
+            gene_sets=gene_sets,
+            where=where,
+            unit=unit,
+            method=method,
+            dimension=dimension,
+            genome=genome,
         )
     if report:
         from peakmatch.features.biology.report import biology_page

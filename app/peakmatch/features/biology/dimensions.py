@@ -1,9 +1,7 @@
-"""RE-VAE's latent dimensions: which go with a label, and which regions each of them decodes to."""
+"""RE-VAE's latent dimensions, one by one: which of them go with a label."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import product
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +10,8 @@ from peakmatch.errors import InputError
 from peakmatch.fitting.groups import classes_of
 from peakmatch.labels import LabelFilter, passes
 from peakmatch.models.atlas import Atlas
-from peakmatch.models.bundle import SpeciesBundle
-from peakmatch.models.re_vae import ReVae
-from peakmatch.regions.assembly import Assembly
-from peakmatch_client.biology import Dimension, Unit, WeightedRegion
+from peakmatch_client.biology import Dimension, Unit
 
-TOP_SHARE = 0.025
 MIN_UNITS = 3
 
 
@@ -31,10 +25,10 @@ class Contrast:
     @classmethod
     def of(cls, atlas: Atlas, key: str, value: str, unit: Unit, filters: list[LabelFilter]) -> Self:
         values = atlas.column(key)
-        usable = (values != "") & np.array([passes(one.labels, filters) for one in atlas.references])
-        groups = _groups(atlas, key) if unit == "group" else np.arange(len(values))
+        usable = labelled(atlas, key, filters)
+        groups = groups_of(atlas, key) if unit == "group" else np.arange(len(values))
         inside, outside = (
-            _means(atlas.vectors["re-vae"][rows], groups[rows])
+            group_means(atlas.vectors["re-vae"][rows], groups[rows])
             for rows in (usable & (values == value), usable & (values != value))
         )
         if min(len(inside), len(outside)) < MIN_UNITS:
@@ -50,7 +44,9 @@ class Contrast:
         """Most associated first. A dimension that never varies, as a rectified one may not, has p = 1."""
         from scipy.stats import false_discovery_control, ttest_ind_from_stats
 
-        sides = [(one.mean(axis=0), one.std(axis=0, ddof=1), len(one)) for one in (self.inside, self.outside)]
+        sides = [
+            (rows.mean(axis=0), rows.std(axis=0, ddof=1), len(rows)) for rows in (self.inside, self.outside)
+        ]
         with np.errstate(all="ignore"):
             t, p = ttest_ind_from_stats(*sides[0], *sides[1], equal_var=False)
         varies = sides[0][1] + sides[1][1] > 0
@@ -62,59 +58,18 @@ class Contrast:
         ]
 
 
-def top_regions(bundle: SpeciesBundle, dimension: Dimension, assembly: Assembly) -> list[WeightedRegion]:
-    """The regions that the decoder raises most as the dimension moves towards the label.
-
-    The sign of an axis is arbitrary, so a label at its low end takes the lowest weights.
-    """
-    model = _re_vae(bundle)
-    top, weights = _top_features(model, dimension.dimension, 1 if dimension.t >= 0 else -1)
-    start, end = model.regions.intervals(assembly.name)
-    return [
-        WeightedRegion(chrom=chrom, start=left, end=right, weight=round(weight, 4), gene=gene)
-        for (chrom, left, right), weight, gene in zip(
-            assembly.rows(start[top], end[top]), weights.tolist(), _best_genes(bundle, top), strict=True
-        )
-    ]
+def labelled(atlas: Atlas, key: str, filters: list[LabelFilter]) -> NDArray[np.bool_]:
+    """The references that have a value for `key` and pass the filters."""
+    return (atlas.column(key) != "") & [passes(reference.labels, filters) for reference in atlas.references]
 
 
-@lru_cache(maxsize=1)
-def genes_by_direction(bundle: SpeciesBundle) -> dict[tuple[int, int], frozenset[str]]:
-    """The genes of the top regions at either end, 1 or -1, of every dimension."""
-    model = _re_vae(bundle)
-    genes = _best_genes(bundle, np.arange(len(model.elements)))
-    return {
-        direction: frozenset(filter(None, map(genes.__getitem__, _top_features(model, *direction)[0])))
-        for direction in product(range(model.dimensions), (1, -1))
-    }
-
-
-def _re_vae(bundle: SpeciesBundle) -> ReVae:
-    return cast(ReVae, bundle.model("re-vae"))
-
-
-def _top_features(model: ReVae, dimension: int, sign: int) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-    codes = sign * model.decoder.codes[:, dimension]
-    shuffled = np.random.default_rng(0).permutation(len(codes))  # Weights tie; that must not favour chr1.
-    top = shuffled[np.argsort(-codes[shuffled], kind="stable")][: max(1, round(TOP_SHARE * len(codes)))]
-    return top, codes[top] * model.decoder.step[dimension]
-
-
-def _best_genes(bundle: SpeciesBundle, features: NDArray[np.int64]) -> list[str | None]:
-    """Each feature's best linked gene or, where the catalogue links none, its nearest."""
-    catalogue, elements = bundle.catalogue, _re_vae(bundle).elements[features]
-    nearest = catalogue.nearest_coding_genes(next(iter(bundle.assemblies.values())), elements)
-    pairs = zip(elements.tolist(), nearest, strict=True)
-    return [next(iter(catalogue.genes_of(element)), gene) for element, gene in pairs]
-
-
-def _groups(atlas: Atlas, key: str) -> NDArray[np.int64]:
+def groups_of(atlas: Atlas, key: str) -> NDArray[np.int64]:
     """One biosample's files are one observation, unless biosamples are compared: then one experiment's."""
     grouped_as = "biosample" if key in ("biosample", "experiment") else "tissue"
-    return classes_of(grouped_as, [one.labels for one in atlas.references], atlas.profiles).group
+    return classes_of(grouped_as, [reference.labels for reference in atlas.references], atlas.profiles).group
 
 
-def _means(vectors: NDArray[np.float32], groups: NDArray[np.int64]) -> NDArray[np.float64]:
+def group_means(vectors: NDArray[np.floating], groups: NDArray[np.int64]) -> NDArray[np.float64]:
     _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     sums = np.zeros((len(sizes), vectors.shape[1]))
     np.add.at(sums, member, vectors)

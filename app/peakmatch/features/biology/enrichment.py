@@ -1,12 +1,15 @@
 """Tissue-specific enrichment of genes, as deTS (Pei et al. 2019) tests it, beside a control of our own."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch_client.biology import Enrichment
 
+SIGNIFICANT = 0.05
 MIN_GENES = 20
 """deTS tests no shorter list. It counts them before matching them to the background."""
 MAX_SETS_SHOWN = 100
@@ -22,34 +25,45 @@ def enrichment(
 
     Symbols match exactly, and genes outside the background do not count.
     """
-    from scipy.stats import false_discovery_control
+    from scipy.stats import false_discovery_control, hypergeom
 
-    names, members = list(sets), [one & background for one in sets.values()]
-    tested = background.intersection(genes)
-    p = fisher([tested], members, len(background))[0]
+    names, tested = list(sets), background.intersection(genes)
+    if len(genes) < MIN_GENES or not tested:
+        return []
+    members, lists = _indicators(sets.values(), background), _indicators([genes, *controls], background)
+    overlaps, sizes, drawn = (lists @ members.T).toarray(), members.sum(axis=1), lists.sum(axis=1)
+
+    def fisher(overlap: NDArray[np.int32], size: NDArray[np.int64], drawn: Any) -> NDArray[np.float64]:
+        return hypergeom.sf(overlap - 1, len(background), size, drawn).clip(0, 1)
+
+    p = fisher(overlaps[0], sizes, drawn[0])
+    # Each control is judged by its best set, as the label is. Of sets of one size, that has the most overlap.
+    order = np.argsort(sizes)
+    distinct, firsts = np.unique(sizes[order], return_index=True)
+    largest = np.maximum.reduceat(overlaps[1:, order], firsts, axis=1)
+    rivals = fisher(largest, distinct, drawn[1:, None]).min(axis=1)
     adjusted, shown = false_discovery_control(p), np.argsort(p, kind="stable")[:MAX_SETS_SHOWN]
-    others = [background.intersection(one) for one in controls]
-    rivals = (fisher(others, [members[at] for at in shown], len(background)) <= p[shown]).mean(axis=0)
+    shares = (1 + (rivals <= p[shown, None]).sum(axis=1)) / (1 + len(rivals))
     return [
         Enrichment(
             name=names[at],
-            size=len(members[at]),
-            expected=round(len(members[at]) * len(tested) / len(background), 2),
-            genes=sorted(members[at] & tested),
+            size=sizes[at],
+            expected=round(sizes[at] * len(tested) / len(background), 2),
+            genes=sorted(sets[names[at]] & tested),
             p=p[at],
             adjusted_p=adjusted[at],
             control=round(share, 4),
+            finding=max(adjusted[at], share) <= SIGNIFICANT,
         )
-        for at, share in zip(shown, rivals, strict=True)
+        for at, share in zip(shown, shares, strict=True)
     ]
 
 
-def fisher(
-    lists: Sequence[frozenset[str]], sets: Sequence[frozenset[str]], background: int
-) -> NDArray[np.float64]:
-    """The chance of so large an overlap, (lists, sets). All their genes are in the background."""
-    from scipy.stats import hypergeom
+def _indicators(lists: Iterable[Collection[str]], background: frozenset[str]) -> Any:
+    """A sparse array of which of the background's genes each list has."""
+    from scipy import sparse
 
-    overlaps = np.array([[len(genes & members) for members in sets] for genes in lists])
-    sizes, drawn = [len(members) for members in sets], [[len(genes)] for genes in lists]
-    return hypergeom.sf(overlaps - 1, background, sizes, drawn).clip(0, 1)
+    number = {gene: column for column, gene in enumerate(background)}
+    rows = [[number[gene] for gene in background.intersection(genes)] for genes in lists]
+    columns, ends = np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
+    return sparse.csr_array((np.ones_like(columns), columns, ends), shape=(len(rows), len(number)))

@@ -40,6 +40,16 @@ class GeneSets:
         sets = {tissue: frozenset(symbols[rows]) for tissue, rows in zip(tissues, specific.T, strict=True)}
         return cls(sets, frozenset(genes))
 
+    def spelt_as(self, symbols: Iterable[str]) -> Self:
+        """With each symbol in the letter case that it has among `symbols`: human GATA1 as mouse Gata1."""
+        spelling = {symbol.upper(): symbol for symbol in sorted(symbols)}
+
+        def respelt(genes: frozenset[str]) -> frozenset[str]:
+            return frozenset(spelling.get(gene.upper(), gene) for gene in genes)
+
+        sets = {name: respelt(genes) for name, genes in self.sets.items()}
+        return type(self)(sets, self.background and respelt(self.background))
+
     def to_gmt(self, description: str) -> str:
         sets = self.sets | ({BACKGROUND: self.background} if self.background else {})
         return "".join("\t".join([name, description, *sorted(genes)]) + "\n" for name, genes in sets.items())

@@ -10,27 +10,27 @@ from peakmatch_client.biology import HeatMap, LabelBiology, Sample
 _BARS = 15
 _GREY = "#b8c0ca"
 _LONGEST_NAME = 40
-_BEHIND_TEXT = {"color": "white", "pad": 0.5}
 
 
 def biology_page(found: LabelBiology) -> str:
     page = Report(f"What RE-VAE learned of {found.key} {found.value}", f"Bundle {found.bundle}")
     for warning in found.warnings:
         page.warning(warning)
-    _dimension_section(page, found)
     if found.enrichment:
         _enrichment_section(page, found)
     page.section("Regions and genes")
-    page.text(
-        f"The top 2.5% of dimension {found.dimension}'s decoder weights are {len(found.regions):,} regions "
-        f"on {found.genome}, with {len(found.genes):,} genes."
-    )
+    page.text(f"{found.decoded()} on {found.genome}.")
     rows = [
-        {"Region": f"{one.chrom}:{one.start + 1}-{one.end}", "Weight": one.weight, "Gene": one.gene}
-        for one in found.regions
+        {
+            "Region": f"{region.chrom}:{region.start + 1}-{region.end}",
+            "Weight": region.weight,
+            "Gene": region.gene and f"{region.gene} ({'linked' if region.linked else 'nearest'})",
+        }
+        for region in found.regions
     ]
     page.table(rows[:10])
     page.table(rows[10:], folded="The other regions")
+    _dimension_section(page, found)
     return page.html()
 
 
@@ -61,34 +61,27 @@ def _dimension_section(page: Report, found: LabelBiology) -> None:
 
 def _enrichment_section(page: Report, found: LabelBiology) -> None:
     page.section("Enrichment")
-    best = found.enrichment[:_BARS]
-    caption = (
-        f"One-sided Fisher tests of {found.tested_genes:,} genes in a background of {found.background:,}. "
-        "The line is an adjusted p of 0.05. Beside each bar is the control: the share of all latent "
-        "directions that are as enriched in that set. Only a small one makes the set particular to the label."
-    )
-    with page.figure(caption, size=(7.0, 0.8 + 0.22 * len(best))) as (axes,):
-        colours = [COLOURS[0] if one.adjusted_p <= 0.05 else _GREY for one in best]
-        bars = axes.barh(range(len(best)), _strength([one.adjusted_p for one in best]), color=colours)
-        axes.bar_label(
-            bars, [f"{one.control:.1%}" for one in best], padding=3, size=8, zorder=3, bbox=_BEHIND_TEXT
-        )
-        axes.margins(x=0.1)
-        axes.axvline(_strength([0.05])[0], color=COLOURS[3], linewidth=0.8)
-        axes.set_yticks(range(len(best)), [_clipped(one.name) for one in best])
-        axes.set(xlabel="-log10 adjusted p", ylim=(len(best) - 0.4, -0.6), xlim=(0, None))
+    page.text(found.verdict())
+    if findings := found.findings[:_BARS]:
+        caption = f"One-sided Fisher tests of {found.tested_genes:,} genes among {found.background:,}."
+        with page.figure(caption, size=(7.0, 0.8 + 0.22 * len(findings))) as (axes,):
+            places = range(len(findings))
+            axes.barh(places, _strength([test.adjusted_p for test in findings]), color=COLOURS[0])
+            axes.set_yticks(places, [_clipped(test.name) for test in findings])
+            axes.set(xlabel="-log10 adjusted p", ylim=(len(findings) - 0.4, -0.6))
     rows = [
         {
-            "Gene set": one.name,
-            "Found": len(one.genes),
-            "Expected": one.expected,
-            "Adjusted p": one.adjusted_p,
-            "Control": f"{one.control:.1%}",
-            "Genes": ", ".join(one.genes),
+            "Gene set": test.name,
+            "Finding": "yes" if test.finding else "no",
+            "Found": len(test.genes),
+            "Expected": test.expected,
+            "Adjusted p": test.adjusted_p,
+            "Control": f"{test.control:.1%}",
+            "Genes": ", ".join(test.genes),
         }
-        for one in found.enrichment
+        for test in found.enrichment
     ]
-    page.table(rows, folded="The tests, with their genes")
+    page.table(rows, folded="Every test, with its genes")
 
 
 def heat_map_page(found: HeatMap) -> str:

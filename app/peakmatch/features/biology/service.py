@@ -1,4 +1,4 @@
-"""What RE-VAE's dimensions say about a label, and the heat map of queries among their references."""
+"""What RE-VAE's latent space says about a label, and the heat map of queries among their references."""
 
 from collections import defaultdict
 
@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 
 from peakmatch.analysis.label_choice import choose_label
 from peakmatch.errors import InputError
-from peakmatch.features.biology.dimensions import Contrast, genes_by_direction, top_regions
-from peakmatch.features.biology.enrichment import MIN_GENES, enrichment
+from peakmatch.features.biology.decoding import Decoder
+from peakmatch.features.biology.dimensions import Contrast
+from peakmatch.features.biology.direction import label_directions
+from peakmatch.features.biology.enrichment import MIN_GENES, SIGNIFICANT, enrichment
 from peakmatch.features.biology.gene_sets import read_gene_sets, shipped_gene_sets
 from peakmatch.features.biology.heatmap import heat_map
 from peakmatch.features.explanations.service import find_subject
@@ -21,15 +23,14 @@ from peakmatch_client.biology import (
     BiologyOptions,
     Dimension,
     Embedded,
-    Enrichment,
     HeatMap,
     HeatMapRequest,
     LabelBiology,
+    Method,
     Sample,
     Unit,
 )
 
-SIGNIFICANT = 0.05
 FEW_UNITS = 10
 
 
@@ -39,13 +40,22 @@ def label_biology(whole: Bundle, options: BiologyOptions, gene_sets: bytes | Non
     if value is None:
         raise InputError("unknown_label", f"Name a value of {key}, as in {key}=VALUE.")
     assembly = _assembly(bundle, options.genome)
-    contrast = Contrast.of(bundle.atlas, key, value, options.unit, _filters(bundle, options.where))
+    filters = _filters(bundle, options.where)
+    contrast = Contrast.of(bundle.atlas, key, value, options.unit, filters)
     dimensions = contrast.test()
     chosen = _chosen(dimensions, options.dimension)
-    regions = top_regions(bundle, chosen, assembly)
-    genes = list(dict.fromkeys(region.gene for region in regions if region.gene))
-    background, enriched = _enrichment(bundle, genes, gene_sets)
-    doubts = _doubts(contrast, chosen, options.unit)
+    method = _method(options)
+    decoder, (sets, background) = Decoder.of(bundle, method), _gene_sets(bundle, gene_sets)
+    if method == "direction":
+        directions = label_directions(bundle, decoder.centred, key, value, filters)
+        (genes, *controls), background = decoder.top_genes(directions), background.intersection(decoder.genes)
+    else:
+        directions = _axes(chosen, len(dimensions))
+        genes, *controls = decoder.genes_of_top_regions(directions)
+    enriched, doubts = enrichment(genes, sets, background, controls), _doubts(contrast, options.unit)
+    if method == "dimension" and chosen.adjusted_p > SIGNIFICANT:
+        doubts.append(f"Dimension {chosen.dimension} is not significant, so it gives no finding.")
+        enriched = [test.model_copy(update={"finding": False}) for test in enriched]
     if not enriched:
         doubts.append(f"No enrichment is tested: that takes {MIN_GENES} genes, and some in the gene sets.")
     elif gene_sets is None and value_key(value) == "blood":
@@ -54,13 +64,14 @@ def label_biology(whole: Bundle, options: BiologyOptions, gene_sets: bytes | Non
         bundle=bundle.version,
         key=key,
         value=value,
+        method=method,
         unit=options.unit,
         dimensions=dimensions,
         dimension=chosen.dimension,
         inside=contrast.inside[:, chosen.dimension].round(4).tolist(),
         outside=contrast.outside[:, chosen.dimension].round(4).tolist(),
         genome=assembly.name,
-        regions=regions,
+        regions=decoder.top_regions(directions[0], assembly),
         genes=genes,
         tested_genes=len(background.intersection(genes)),
         background=len(background),
@@ -126,12 +137,22 @@ def _chosen(dimensions: list[Dimension], number: int | None) -> Dimension:
     return next(one for one in dimensions if number in (None, one.dimension))
 
 
-def _doubts(contrast: Contrast, chosen: Dimension, unit: Unit) -> list[str]:
+def _method(options: BiologyOptions) -> Method:
+    if options.dimension is None:
+        return options.method or "direction"
+    if options.method == "direction":
+        raise InputError("bad_option", "The whole direction is no one dimension. Leave one option out.")
+    return "dimension"
+
+
+def _axes(chosen: Dimension, dimensions: int) -> NDArray[np.float32]:
+    """Both ends of every dimension, starting with the label's end of the chosen one."""
+    axes = np.eye(dimensions, dtype=np.float32)
+    return np.roll(np.vstack([axes, -axes]), -chosen.dimension - dimensions * (chosen.t < 0), axis=0)
+
+
+def _doubts(contrast: Contrast, unit: Unit) -> list[str]:
     doubts = []
-    if chosen.adjusted_p > SIGNIFICANT:
-        doubts.append(
-            f"Dimension {chosen.dimension} is not significant, so its genes may be beside the point."
-        )
     if unit == "file":
         doubts.append("Files of one biosample are not independent, so these p-values are too small.")
     if (fewest := min(len(contrast.inside), len(contrast.outside))) < FEW_UNITS:
@@ -139,18 +160,17 @@ def _doubts(contrast: Contrast, chosen: Dimension, unit: Unit) -> list[str]:
     return doubts
 
 
-def _enrichment(
-    bundle: SpeciesBundle, genes: list[str], data: bytes | None
-) -> tuple[frozenset[str], list[Enrichment]]:
-    """Sets without a background of their own are tested against all the catalogue's genes."""
+def _gene_sets(bundle: SpeciesBundle, data: bytes | None) -> tuple[dict[str, frozenset[str]], frozenset[str]]:
+    """The sets and their background, which is all the bundle's genes unless they bring their own."""
+    catalogue = bundle.catalogue
+    coding = catalogue.genes_on(next(iter(bundle.assemblies))).protein_coding.symbols
+    known = frozenset(catalogue.gene_lines.replace("\n", ",").split(",")).union(coding) - {""}
     found = shipped_gene_sets() if data is None else read_gene_sets(data)
-    known = frozenset(bundle.catalogue.gene_lines.replace("\n", ",").split(",")) - {""}
-    background = found.background or known
+    if bundle.name == "mouse":
+        found = found.spelt_as(known)
     if data is not None and known and all(known.isdisjoint(members) for members in found.sets.values()):
-        example = min(known.intersection(genes) or known)
+        example = next((gene for gene in sorted(known) if gene.upper() == "GATA1"), min(known))
         raise InputError(
             "bad_gene_sets", f"No gene of these sets is known. Use symbols, spelt like {example}."
         )
-    if len(genes) < MIN_GENES or background.isdisjoint(genes):
-        return background, []
-    return background, enrichment(genes, found.sets, background, list(genes_by_direction(bundle).values()))
+    return found.sets, found.background or known
