@@ -32,14 +32,6 @@ class Catalogue:
     def genes_on(self, genome: str) -> Genes:
         return self.annotation.get(genome) or Genes.none()
 
-    def nearest_coding_genes(self, assembly: Assembly, elements: NDArray[np.int64]) -> list[str | None]:
-        """For elements on the primary assembly; a stand-in where the catalogue links none."""
-        genes = self.genes_on(assembly.name).protein_coding
-        rows, _ = genes.nearest(
-            assembly, *(edge[elements] for edge in self.elements.intervals(assembly.name))
-        )
-        return [genes.symbols[row] if row >= 0 else None for row in rows.tolist()]
-
     @cached_property
     def genes(self) -> list[list[str]]:
         return [self.genes_of(element) for element in range(len(self._gene_lines))]

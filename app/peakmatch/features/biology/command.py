@@ -27,13 +27,14 @@ def biology(
         Literal["direction", "dimension"] | None,
         typer.Option(help="The label's whole latent direction (the default), or the paper's one dimension."),
     ] = None,
-    genome: Annotated[str | None, typer.Option(metavar="G", help="The assembly of the regions.")] = None,
+    dimension: Annotated[int | None, typer.Option(min=0, metavar="N", help="Follow this dimension.")] = None,
+    genome: Annotated[str | None, typer.Option(metavar="G", help="The assembly, and so the species.")] = None,
     report: options.Page = None,
     force: options.Force = False,
     json: options.Json = False,
     server: options.Server = None,
 ) -> None:
-    """Find RE-VAE's dimensions for a label, their genes, and the tissues that those are specific to."""
+    """Find the genes that RE-VAE ties to a label, and the tissues that those are specific to."""
 
     saving.check_outputs(report, force=force)
     with backends.connect(server) as client:
