@@ -18,7 +18,7 @@ from peakmatch_client.errors import (
 
 if TYPE_CHECKING:
     from peakmatch_client.client import Client
-    from peakmatch_client.records import Collection, Job, Refusal, RegionSet, UploadReceipt
+    from peakmatch_client.records import Collection, Job, Refusal, RegionSet, Relabelling, UploadReceipt
     from peakmatch_client.results import EmbedResult, Neighbor, Prediction, PredictResult, SearchResult
 else:
 
@@ -47,6 +47,7 @@ __all__ = [
     "RateLimitError",
     "Refusal",
     "RegionSet",
+    "Relabelling",
     "SearchResult",
     "ServerError",
     "TransportError",

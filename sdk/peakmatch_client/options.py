@@ -122,6 +122,7 @@ class JobListing(Paging):
 
 class SetChanges(Options):
     name: Name | None = None
+    collection: Word | None = Field(default=None, description="Move it there. A new name makes a collection.")
     labels: dict[Word, Text | None] = Field(default={}, description="Merged in; null removes a label.")
 
 

@@ -57,6 +57,16 @@ class RegionSet(Record):
 class UploadReceipt(RegionSet):
     job_id: str
     duplicate: bool = Field(description="The collection already held these bytes under this name.")
+    changes: list[str] = Field(default=[], description="What this upload does to the set that was there.")
+
+
+class Relabelling(Record):
+    """What a sheet did: the ids of sets, and the files of the rows that were not applied."""
+
+    changed: list[str]
+    unchanged: list[str]
+    unmatched: list[str] = Field(description="No set of the collection has this name.")
+    ambiguous: list[str] = Field(description="Several sets have this name, or several rows mean one set.")
 
 
 class Head(Record):
@@ -75,6 +85,7 @@ class Collection(Record):
     public: bool
     writable: bool
     region_sets: int
+    refused: int = Field(default=0, description="Uploads that failed. They are not among `region_sets`.")
     head: Head | None = None
     created_at: datetime | None = None
 

@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import update
 
 from peakmatch.analysis.fingerprint import fingerprint
-from peakmatch.service import bundles, collections, region_sets
+from peakmatch.service import bundles, collections, editing
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.service.library import queries_for
@@ -67,7 +67,7 @@ def test_filters_and_changes_give_the_true_neighbours(large):
 
     best = large.search()[0]
     assert large.found("donor=new") == []
-    region_sets.update_set(large.service, LOCAL, best.id, SetChanges(labels={"donor": "new"}))
+    editing.update_set(large.service, LOCAL, best.id, SetChanges(labels={"donor": "new"}))
     (added,) = fill(large.service, "big", large.query[None], [{"donor": "new"}])
     assert large.found("donor=new") == large.found()[:2] == [added, int(best.name)]
     assert large.found("donor!=new")[:9] == large.truth()[1:]
@@ -94,7 +94,7 @@ def test_what_is_deleted_leaves_the_snapshot(large):
     vector = large.points[large.pks == int(best.name)].tobytes()
     assert vector in large.snapshots[0].read_bytes()
     with Service(large.service.settings.model_copy()) as other:
-        region_sets.delete_set(other, LOCAL, best.id)
+        editing.delete_set(other, LOCAL, best.id)
     assert large.snapshots == []
 
     large.maintain()  # from an index that has yet to hear of the deletion

@@ -12,7 +12,16 @@ import pytest
 from sqlalchemy import update
 
 from peakmatch.errors import PeakmatchError
-from peakmatch.service import backups, bundles, collections, job_files, jobs, purging, region_sets, uploads
+from peakmatch.service import (
+    backups,
+    bundles,
+    collections,
+    job_files,
+    jobs,
+    purging,
+    region_sets,
+    uploads,
+)
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.settings import Settings
@@ -67,7 +76,8 @@ def test_a_backup_names_bad_files_saves_the_rest_and_adding_them_again_repairs(s
         assert (copied.region_sets, len(copied.faults)) == (3, 2)
         assert region_sets.download(restored, LOCAL, whole.id)[1] == peaks(2)
 
-    assert [add(service, peaks(seed), f"{seed}.bed").id for seed in range(2)] == [cut.id, lost.id]
+    again = [add(service, peaks(seed), f"{seed}.bed") for seed in range(3)]
+    assert [found.id for found in again if "repaired" in str(found.changes)] == [cut.id, lost.id]
     assert region_sets.download(service, LOCAL, cut.id)[1] == peaks(0)
     assert backups.back_up(service, tmp_path / "repaired").faults == []
 
@@ -148,7 +158,7 @@ def test_a_sweep_takes_only_what_nothing_points_to(service, peaks):
 
 FULL_DISK = """
 import contextlib, os, pathlib, sys
-from peakmatch.service import bundles, collections, region_sets, uploads
+from peakmatch.service import editing, bundles, collections, region_sets, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.service.library import queries_for
@@ -175,7 +185,7 @@ with Service() as service:
 fill()
 with Service() as service:
     assert queries_for(service, LOCAL).search(data, SearchOptions()).neighbors[0].id == first
-    region_sets.delete_set(service, LOCAL, first)
+    editing.delete_set(service, LOCAL, first)
 (home / "ballast").unlink()
 with Service() as service:
     add(service, 60)

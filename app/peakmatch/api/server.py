@@ -1,5 +1,7 @@
 """Running the application under uvicorn."""
 
+import ctypes
+import platform
 import signal
 import sys
 
@@ -13,8 +15,14 @@ from peakmatch.service.background import GRACE_SECONDS
 from peakmatch.service.core import Service
 from peakmatch.service.logs import configure_logs
 
+M_ARENA_MAX = -8
+
 
 def serve(host: str, port: int) -> None:
+    if (
+        platform.libc_ver()[0] == "glibc"
+    ):  # or each thread keeps what it freed, and memory grows with their number
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     configure_logs()
     with Service() as service:
         if not is_loopback(host) and not has_keys(service):

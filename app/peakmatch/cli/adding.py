@@ -87,15 +87,20 @@ def add_each(
             for outcome in tqdm(outcomes, "Adding", len(files), unit="file", disable=None, leave=False):
                 with tqdm.external_write_mode(sys.stdout):
                     _show(outcome, json)
-                tally[
-                    "refused" if isinstance(outcome, Refusal) else "known" if outcome.duplicate else "new"
-                ] += 1
+                tally[_kind(outcome)] += 1
+    changed = f"{tally['changed']:,} changed; " if tally["changed"] else ""
     terminal.print_note(
         f"Added {counted(tally['new'], 'file')} to {shared.collection}; "
-        f"{tally['known']:,} already there; {tally['refused']:,} refused."
+        f"{tally['known']:,} already there; {changed}{tally['refused']:,} refused."
     )
     if tally["refused"]:
         raise typer.Exit(1)
+
+
+def _kind(outcome: UploadReceipt | Refusal) -> str:
+    if isinstance(outcome, Refusal):
+        return "refused"
+    return "changed" if outcome.changes else "known" if outcome.duplicate else "new"
 
 
 def _show(outcome: UploadReceipt | Refusal, json: bool) -> None:
@@ -103,6 +108,7 @@ def _show(outcome: UploadReceipt | Refusal, json: bool) -> None:
         terminal.print_json(outcome)
     elif isinstance(outcome, Refusal):
         terminal.print_refusal(outcome)
-    elif outcome.input and not outcome.duplicate:
-        for warning in outcome.input.warnings:
-            terminal.print_note(f"{outcome.name}: {warning}")
+    else:
+        warnings = outcome.input.warnings if outcome.input and not outcome.duplicate else []
+        for note in [*outcome.changes, *warnings]:
+            terminal.print_note(f"{outcome.name}: {note}")

@@ -1,40 +1,45 @@
 """A collection as a folder: the original files, and a sheet that `peakmatch add` takes back."""
 
-import re
+import hashlib
 import tempfile
-import unicodedata
 from pathlib import Path
 
 from tqdm import tqdm
 
-from peakmatch.sheets.exported import ExportedSet, write_exported
+from peakmatch.cli import terminal
+from peakmatch.errors import ConflictError, PeakmatchError
+from peakmatch.sheets.exported import SHEET, exported_sets, write_exported
 from peakmatch_client import RegionSet
 from peakmatch_client.routes import Calls
-
-SHEET = "sheet.xlsx"
+from peakmatch_client.wording import counted
 
 
 def export_files(store: Calls, collection: str, out: Path) -> None:
-    """The folder appears only when it is whole."""
+    """The folder appears only at the end. A set whose file is lost keeps its row, and is named."""
     sets = list(store.list_region_sets(collection=collection, limit=1000))
+    rows, faults = exported_sets(sets), []
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".partial-") as scratch:
-        folder, rows, taken = Path(scratch) / "whole", [], {SHEET}
+        folder = Path(scratch) / "whole"
         folder.mkdir()
-        for stored in tqdm(sets, "Exporting", unit="file", disable=None, leave=False):
-            name = _free_name(stored, taken)
-            (folder / name).write_bytes(store.download(stored.id))
-            rows.append(
-                ExportedSet(name, stored.input.genome if stored.input else None, stored.name, stored.labels)
-            )
+        for stored, row in zip(
+            tqdm(sets, "Exporting", unit="file", disable=None, leave=False), rows, strict=True
+        ):
+            try:
+                (folder / row.file).write_bytes(_verified(store, stored))
+            except ConflictError as error:
+                faults.append(error.message)
         write_exported(rows, folder / SHEET)
         folder.rename(out)
+    for fault in faults:
+        terminal.print_note(fault)
+    if faults:
+        raise PeakmatchError(
+            "files_damaged", f"Wrote {out} without the {counted(len(faults), 'file')} named above."
+        )
 
 
-def _free_name(stored: RegionSet, taken: set[str]) -> str:
-    """A set's name was chosen by whoever uploaded it, and must not lead out of the folder."""
-    plain = re.sub(r"[^\w.+,=()@ -]", "_", unicodedata.normalize("NFC", stored.name))
-    name = plain.encode()[-200:].decode(errors="ignore").strip(". ")
-    if not name or name.casefold() in taken:
-        name = f"{stored.id}_{name}"
-    taken.add(name.casefold())
-    return name
+def _verified(store: Calls, stored: RegionSet) -> bytes:
+    data = store.download(stored.id)
+    if hashlib.sha256(data).hexdigest() != stored.sha256:
+        raise ConflictError("file_damaged", f"{stored.name} ({stored.id}) came with another SHA-256.")
+    return data

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TypeVar
 
 from peakmatch.cli import terminal
-from peakmatch_client import Collection, RegionSet
+from peakmatch_client import Collection, Job, RegionSet
 from peakmatch_client.frames import Record
 from peakmatch_client.report import Cell, Column, Section
 
@@ -38,13 +38,35 @@ def _set_row(one: RegionSet) -> list[Cell]:
 
 
 def print_collections(collections: Iterable[Collection], json: bool) -> None:
-    columns = [Column("Name"), Column("Files", numeric=True), Column("Access"), Column("Description")]
+    columns = [
+        Column("Name"),
+        Column("Files", numeric=True),
+        Column("Owner"),
+        Column("Access"),
+        Column("Description"),
+    ]
     _print(collections, columns, _collection_row, json)
 
 
 def _collection_row(one: Collection) -> list[Cell]:
     access = ("public" if one.public else "private") + ("" if one.writable else ", read-only")
-    return [Cell(one.name, "strong"), Cell(f"{one.region_sets:,}"), Cell(access), Cell(one.description)]
+    return [
+        Cell(one.name, "strong"),
+        Cell(f"{one.region_sets:,}"),
+        Cell(one.owner or ""),
+        Cell(access),
+        Cell(one.description),
+    ]
+
+
+def print_jobs(jobs: Iterable[Job], json: bool) -> None:
+    columns = [Column("Id", whole=True), Column("Kind"), Column("Status"), Column("Created (UTC)")]
+    _print(jobs, columns, _job_row, json)
+
+
+def _job_row(job: Job) -> list[Cell]:
+    status = Cell(f"{job.status}: {job.error.code}", "warning") if job.error else Cell(job.status)
+    return [Cell(job.id, "quiet"), Cell(job.kind, "strong"), status, Cell(f"{job.created_at:%Y-%m-%d %H:%M}")]
 
 
 def _print(

@@ -20,12 +20,12 @@ from peakmatch.service import job_files
 from peakmatch.service.core import Service
 from peakmatch.settings import Settings
 from peakmatch.store.database import translated
+from peakmatch.store.errors import FILE_FAULTS
 from peakmatch.store.files import bundle_folder, original
 from peakmatch.store.tables import ApiKey, Change, Collection, Job, KeptBundle, StoredSet, Table
 
 FORMAT = 2
 MANIFEST = "backup.json"
-_FAULTS = {"file_missing": "missing", "file_damaged": "damaged"}
 
 
 class _Manifest(BaseModel):
@@ -147,9 +147,9 @@ def _copy_file(source: Service, target: Service, key: str, sha256: str | None) -
     try:
         data = source.files.get(key, sha256)
     except PeakmatchError as error:
-        if error.code not in _FAULTS:
+        if error.code not in FILE_FAULTS:
             raise
-        return _FAULTS[error.code]
+        return FILE_FAULTS[error.code]
     target.files.put(key, data)
     return None
 

@@ -1,6 +1,7 @@
 """Collections: finding the one that a caller means, and making, changing and deleting them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -12,9 +13,10 @@ from peakmatch.service import purging
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.queries import is_reference, no_collection
+from peakmatch.service.refusals import REFUSED
 from peakmatch.store.database import Write
 from peakmatch.store.encoders import encoders_of
-from peakmatch.store.tables import Collection, Head, StoredSet
+from peakmatch.store.tables import Collection, Head, Job, StoredSet
 from peakmatch_client.options import (
     DEFAULT_COLLECTION,
     REFERENCE_COLLECTION,
@@ -88,6 +90,10 @@ def destination(session: Session, caller: Caller, name: str) -> Collection | Non
         raise no_collection(name)
     _check_spelling(name)  # whether it is free is known only under the write lock
     return None
+
+
+def found_or_made(write: Write, caller: Caller, name: str) -> Collection:
+    return destination(write, caller, name) or add_collection(write, caller, NewCollection(name=name))
 
 
 def add_collection(write: Write, caller: Caller, new: NewCollection) -> Collection:
@@ -201,6 +207,9 @@ def _stored_records(
     counting = select(StoredSet.collection_id, func.count()).where(StoredSet.collection_id.in_(ids))
     with service.database.read() as session:
         counts = dict(session.execute(counting.group_by(StoredSet.collection_id)).all())
+        refused = Counter(
+            stored.collection_id for stored in session.execute(REFUSED.where(Job.collection_id.in_(ids)))
+        )
         fitted = session.scalars(
             select(Head).where(Head.collection_id.in_(ids), Head.encoder.in_(encoders_of([bundle or ""])))
         )
@@ -213,7 +222,8 @@ def _stored_records(
             owner=one.owner,
             public=one.public,
             writable=caller.may_write(one),
-            region_sets=counts.get(one.id, 0),
+            region_sets=counts.get(one.id, 0) - refused[one.id],
+            refused=refused[one.id],
             head=_head_record(heads[one.id], one) if one.id in heads else None,
             created_at=one.created_at,
         )

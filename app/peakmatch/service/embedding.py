@@ -5,9 +5,10 @@ from typing import Any
 from sqlalchemy import delete, insert, select, update
 
 from peakmatch.analysis.fingerprint import Fingerprint, fingerprint
-from peakmatch.errors import NotFoundError
+from peakmatch.errors import InputError, NotFoundError
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.regions.bedbase import bedbase_id
+from peakmatch.service import refusals
 from peakmatch.service.core import Service
 from peakmatch.service.jobs import Outcome, add_job, job_kind
 from peakmatch.store.database import Write
@@ -34,7 +35,11 @@ def _embed(service: Service, job: Job) -> Outcome:
     if stored is None:
         raise NotFoundError("region_set_not_found", "The region set was deleted.")
     bundle, data = service.bundle(job.bundle), service.files.get(original(stored.sha256), stored.sha256)
-    found = fingerprint(bundle, data, **job.params)
+    try:
+        found = fingerprint(bundle, data, **job.params)
+    except InputError:
+        refusals.queue_discard(service, job)
+        raise
     species = bundle.of(found)
     key = {"set_pk": stored.pk, "encoder": species.encoder_version}
     vectors = [key | row for row in _vector_rows(species, found)]
@@ -49,7 +54,7 @@ def _embed(service: Service, job: Job) -> Outcome:
             write.execute(insert(Embedding).values(key | embedded | {"job_id": job_id}))
             write.execute(update(StoredSet).filter_by(pk=stored.pk).values(described))
             write.execute(insert(Vector), vectors)
-            write.note_change(stored)
+            write.note_change(write.get_one(StoredSet, stored.pk))  # it may have moved
 
     return Outcome({"region_set_id": stored.id, "bundle": bundle.version}, save)
 

@@ -1,20 +1,32 @@
-"""A collection's vectors as Parquet, written a batch at a time."""
+"""A collection's sheet, and its vectors as Parquet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from peakmatch.analysis.fingerprint import reference_fingerprint
 from peakmatch.models.bundle import Bundle
-from peakmatch.service import collections
+from peakmatch.service import collections, region_sets
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.queries import is_reference
 from peakmatch.store.index import RAW_SPACE, IndexKey, as_matrix
 from peakmatch.store.tables import StoredSet
+from peakmatch_client.options import SetListing
+from peakmatch_client.paging import Listing, Page
+from peakmatch_client.records import RegionSet
 
 Batch = tuple[list[Any], np.ndarray]  # things with an id, a name and labels; their vectors
+
+
+def export_sheet(service: Service, caller: Caller, name: str, file: BinaryIO) -> None:
+    from peakmatch.sheets.exported import exported_sets, write_exported
+
+    def page(options: Mapping[str, Any]) -> Page[RegionSet]:
+        return region_sets.list_sets(service, caller, SetListing.of(**options))
+
+    write_exported(exported_sets(Listing(page, {"collection": [name], "limit": 1000})), file)
 
 
 def export_vectors(service: Service, caller: Caller, name: str, model: str, file: BinaryIO) -> None:

@@ -22,7 +22,7 @@ def submit(service: Service, caller: Caller, kind: str, params: dict[str, Any], 
     """Queue a job that only `caller` can see, with `data` as its file `INPUT`."""
     folder = f"{JOB_FOLDERS}/{new_id()}"
     params = params | {"folder": folder, "sha256": {INPUT: hashlib.sha256(data).hexdigest()}}
-    with purging.storing(service, caller.owner, f"{folder}/{INPUT}", data, folders=[folder]) as write:
+    with purging.storing(service, caller.owner, f"{folder}/{INPUT}", data, folders=[folder]) as (write, _):
         job = jobs.add_job(write, kind, params=params, owner=caller.owner, bundle=write.state.active_bundle)
     service.work_is_due.set()
     return JobRecord.model_validate(job)

@@ -37,16 +37,18 @@ def start(service: Service, purges: list[Job]) -> None:
 
 def finish(service: Service) -> None:
     """Run every removal that is due, for a store that may have no server to do it."""
-    with service.database.read() as session:
-        removals = scheduling.due().where(Job.kind.in_(("purge", "discard")))
-        ids = session.scalars(removals).all()
-    for job_id in ids:
-        jobs.run_next(service, job_id)
+    while True:
+        with service.database.read() as session:
+            job_id = session.scalar(scheduling.due().where(Job.kind.in_(("purge", "discard"))).limit(1))
+        if job_id is None or not jobs.run_next(service, job_id):
+            return
 
 
 @contextmanager
-def storing(service: Service, owner: str, key: str, data: bytes, **purged: list[str]) -> Iterator[Write]:
-    """Store a file, and give the transaction in which to record it.
+def storing(
+    service: Service, owner: str, key: str, data: bytes, **purged: list[str]
+) -> Iterator[tuple[Write, bool]]:
+    """Store a file, and give the transaction in which to record it, and whether it had to be written.
 
     Its purge, of the `files` or `folders` named, is committed first and is cancelled by that transaction.
     """
@@ -58,7 +60,7 @@ def storing(service: Service, owner: str, key: str, data: bytes, **purged: list[
             purge = jobs.add_job(write, "purge", params=purged, requester=owner, due_at=due_at)
         service.files.put(key, data)
     with service.database.write() as write:
-        yield write
+        yield write, purge is not None
         if purge is not None:
             write.execute(delete(Job).filter_by(id=purge.id))
     if not service.files.exists(key):  # a purge came before the record did

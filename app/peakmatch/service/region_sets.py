@@ -1,27 +1,26 @@
-"""Reading, listing, relabelling and deleting region sets. The atlas's references are read the same way."""
+"""Reading and listing region sets. The atlas's references are read the same way."""
 
-from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, delete, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Select, case, select
 
 from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
-from peakmatch.errors import ConflictError, NotFoundError
+from peakmatch.errors import ConflictError, NotFoundError, PeakmatchError
 from peakmatch.labels import Schema, passes
 from peakmatch.labels.text_search import phrases
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.references import Reference
-from peakmatch.service import collections, heads, jobs, paging, purging
+from peakmatch.service import collections, paging
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.options import merged_labels, parse_filters
+from peakmatch.service.options import parse_filters
 from peakmatch.service.queries import Subject, is_reference
 from peakmatch.store import labelling
 from peakmatch.store.encoders import under
+from peakmatch.store.errors import FILE_FAULTS
 from peakmatch.store.files import original
 from peakmatch.store.tables import Collection, Embedding, Job, StoredSet
-from peakmatch_client.options import REFERENCE_COLLECTION, SetChanges, SetListing
+from peakmatch_client.options import REFERENCE_COLLECTION, SetListing
 from peakmatch_client.paging import Page
 from peakmatch_client.records import RegionSet as RegionSetRecord
 
@@ -63,7 +62,7 @@ def _reference_record(reference: Reference) -> RegionSetRecord:
     )
 
 
-def _not_found(set_id: str) -> NotFoundError:
+def no_set(set_id: str) -> NotFoundError:
     return NotFoundError("region_set_not_found", f"There is no region set {set_id!r} that you may read.")
 
 
@@ -78,7 +77,7 @@ def get_set(service: Service, caller: Caller, set_id: str, bundle: Bundle | None
     for reference in bundle.first.atlas.references:
         if reference.id == set_id:
             return _reference_record(reference)
-    raise _not_found(set_id)
+    raise no_set(set_id)
 
 
 def subject(service: Service, caller: Caller, set_id: str, bundle: Bundle) -> Subject:
@@ -94,7 +93,7 @@ def subject(service: Service, caller: Caller, set_id: str, bundle: Bundle) -> Su
     with service.database.read() as session:
         data = session.scalar(stored)
     if data is None:
-        raise _not_found(set_id)
+        raise no_set(set_id)
     return Subject(found.name, Fingerprint.from_bytes(data), set_id)
 
 
@@ -104,7 +103,12 @@ def download(service: Service, caller: Caller, set_id: str) -> tuple[RegionSetRe
     if found.sha256 is None:
         message = "The atlas holds no original peak files. Fetch this one by its accession."
         raise NotFoundError("no_original", message)
-    return found, service.files.get(original(found.sha256), found.sha256)
+    try:
+        return found, service.files.get(original(found.sha256), found.sha256)
+    except PeakmatchError as error:
+        if error.code not in FILE_FAULTS:
+            raise
+        raise ConflictError(error.code, f"{found.name} ({found.id}): {error.message}") from None
 
 
 def list_sets(service: Service, caller: Caller, listing: SetListing) -> Page[RegionSetRecord]:
@@ -146,48 +150,3 @@ def _listed_references(bundle: Bundle, listing: SetListing) -> list[RegionSetRec
         if passes(one.labels, filters)
         and all(phrase.finds(f"{one.name} {one.accession or ''}", one.labels) for phrase in wanted)
     ]
-
-
-def update_set(service: Service, caller: Caller, set_id: str, changes: SetChanges) -> RegionSetRecord:
-    _refuse_reference(service, caller, set_id)
-    with service.database.write() as write:
-        stored = _writable_set(write, caller, set_id)
-        if changes.name not in (None, stored.name):
-            twin = {"collection_id": stored.collection_id, "sha256": stored.sha256, "name": changes.name}
-            if write.scalar(select(StoredSet.pk).filter_by(**twin)):
-                raise ConflictError("region_set_exists", "The collection already has this file by that name.")
-        stored.name = changes.name or stored.name
-        labelling.set_labels(write, stored, merged_labels(stored.labels, changes.labels.items()))
-        write.note_change(stored)
-    return get_set(service, caller, set_id)
-
-
-def delete_set(service: Service, caller: Caller, set_id: str) -> None:
-    _refuse_reference(service, caller, set_id)
-    purging.making_room(service, partial(_delete_set, service, caller, set_id))
-
-
-def _delete_set(service: Service, caller: Caller, set_id: str) -> None:
-    with service.database.write() as write:
-        stored = _writable_set(write, caller, set_id)
-        write.note_change(stored)
-        heads.forget_deleted_set(write, stored.collection_id)
-        jobs.withdraw_results(write, stored.collection_id)
-        purges = purging.queue_purges(write, [stored.sha256])
-        write.execute(delete(StoredSet).filter_by(pk=stored.pk))
-    service.indexes.snapshots.discard_collection(stored.collection_id)
-    purging.start(service, purges)
-
-
-def _refuse_reference(service: Service, caller: Caller, set_id: str) -> None:
-    if get_set(service, caller, set_id).collection_id == REFERENCE_COLLECTION:
-        raise collections.read_only_atlas()
-
-
-def _writable_set(session: Session, caller: Caller, set_id: str) -> StoredSet:
-    query = select(StoredSet, Collection).join(Collection).where(StoredSet.id == set_id, caller.readable)
-    row = session.execute(query).first()
-    if row is None:
-        raise _not_found(set_id)
-    collections.writable(caller, row[1])
-    return row[0]

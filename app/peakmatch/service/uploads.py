@@ -2,10 +2,13 @@
 
 import hashlib
 import logging
+from collections.abc import Iterator
 
 from sqlalchemy import delete, select
 
 from peakmatch.errors import InputError
+from peakmatch.labels import column_key
+from peakmatch.regions.assembly import genome_name
 from peakmatch.service import collections, jobs, purging, region_sets
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service, active_version
@@ -17,7 +20,7 @@ from peakmatch.store.encoders import under
 from peakmatch.store.files import original
 from peakmatch.store.labelling import set_labels
 from peakmatch.store.tables import Embedding, Job, StoredSet
-from peakmatch_client.options import NewCollection, UploadOptions
+from peakmatch_client.options import UploadOptions
 from peakmatch_client.records import UploadReceipt
 
 log = logging.getLogger(__name__)
@@ -30,14 +33,14 @@ def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions
         raise InputError("empty_file", "The file is empty.")
     with service.database.read() as session:  # refuse before anything is written
         collections.destination(session, caller, options.collection)
-    with purging.storing(service, caller.owner, original(sha256), data, files=[sha256]) as write:
-        collection = collections.destination(write, caller, options.collection)
-        collection = collection or collections.add_collection(
-            write, caller, NewCollection(name=options.collection)
-        )
+    with purging.storing(service, caller.owner, original(sha256), data, files=[sha256]) as (write, written):
+        collection = collections.found_or_made(write, caller, options.collection)
         identity = {"collection_id": collection.id, "sha256": sha256, "name": options.name or UNNAMED}
         known = write.scalar(select(StoredSet).filter_by(**identity))
         stored = known or StoredSet(**identity, size=len(data), genome=options.genome, strict=options.strict)
+        changes = [] if known is None else list(_changes(write, known, labels, options))
+        if known and written:
+            changes.append("Its stored file was damaged or missing, and is repaired.")
         if known is None:
             set_labels(write, stored, labels)
         elif (merged := merged_labels(known.labels, labels.items())) != known.labels:
@@ -49,7 +52,27 @@ def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions
         record = region_sets.record(write.execute(described).one())
     service.work_is_due.set()
     log.info("Upload accepted", extra={"region_set_id": record.id, "job_id": record.job_id})
-    return UploadReceipt(**dict(record), duplicate=known is not None)
+    return UploadReceipt(**dict(record), duplicate=known is not None, changes=changes)
+
+
+def _changes(
+    write: Write, stored: StoredSet, labels: dict[str, str], options: UploadOptions
+) -> Iterator[str]:
+    """What sending a stored file again will do to its set."""
+    described = region_sets.described(active_version(write.state)).where(StoredSet.pk == stored.pk)
+    row = write.execute(described).first()
+    before = region_sets.record(row) if row else None
+    genome = before.input.genome if before and before.input else stored.genome
+    if before and before.status == "failed":
+        yield "It had failed, and is read again."
+    elif options.genome and genome and genome_name(options.genome) != genome_name(genome):
+        yield f"Its assembly changes from {genome} to {genome_name(options.genome)}."
+    held = {column_key(key): value for key, value in stored.labels.items()}
+    for key, value in labels.items():
+        if (old := held.get(column_key(key))) is None:
+            yield f"It gains the label {key}={value}."
+        elif old != value:
+            yield f"Its label {key} changes from {old} to {value}."
 
 
 def _must_read_again(write: Write, stored: StoredSet, options: UploadOptions) -> bool:
@@ -80,6 +103,4 @@ def add(service: Service, caller: Caller, data: bytes, options: UploadOptions) -
     receipt = upload(service, caller, data, options)
     if failure := jobs.wait_for(service, caller, receipt.job_id).error:
         raise InputError(failure.code, failure.message)
-    return UploadReceipt(
-        **dict(region_sets.get_set(service, caller, receipt.id)), duplicate=receipt.duplicate
-    )
+    return receipt.model_copy(update=dict(region_sets.get_set(service, caller, receipt.id)))

@@ -1,15 +1,19 @@
 """The sheet that `export` writes. Unlike other sheets it is read literally, so that nothing changes."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import BinaryIO
 
 from peakmatch.delimited import read_rows
 from peakmatch.delimited.rows import TOP_LINES
 from peakmatch.errors import InputError, LimitError
+from peakmatch_client.records import RegionSet
 
+SHEET = "sheet.xlsx"
 _OWN_COLUMNS = ["file", "genome", "peakmatch name"]
 """The last marks the sheet. A later column of the same name is a label."""
 _MOST_COLUMNS = 16_384
@@ -26,7 +30,30 @@ class ExportedSet:
     labels: dict[str, str]
 
 
-def write_exported(sets: Sequence[ExportedSet], path: Path) -> None:
+def exported_sets(sets: Iterable[RegionSet]) -> list[ExportedSet]:
+    taken = {SHEET}
+    return [
+        ExportedSet(
+            _free_name(stored, taken),
+            stored.input.genome if stored.input else None,
+            stored.name,
+            stored.labels,
+        )
+        for stored in sets
+    ]
+
+
+def _free_name(stored: RegionSet, taken: set[str]) -> str:
+    """A set's name was chosen by whoever uploaded it, and must not lead out of the folder."""
+    plain = re.sub(r"[^\w.+,=()@ -]", "_", unicodedata.normalize("NFC", stored.name))
+    name = plain.encode()[-200:].decode(errors="ignore").strip(". ")
+    if not name or name.casefold() in taken:
+        name = f"{stored.id}_{name}"
+    taken.add(name.casefold())
+    return name
+
+
+def write_exported(sets: Sequence[ExportedSet], path: Path | BinaryIO) -> None:
     """A workbook, since unlike TSV it can mark a label such as `=1+1` or `OCT4` as text."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell

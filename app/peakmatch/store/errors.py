@@ -5,6 +5,7 @@ import errno
 from peakmatch.errors import ConflictError, PeakmatchError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+FILE_FAULTS = {"file_missing": "missing", "file_damaged": "damaged"}  # the codes that concern one file
 
 
 class UnavailableError(PeakmatchError):

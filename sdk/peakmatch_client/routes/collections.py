@@ -7,7 +7,8 @@ from typing import Any
 from peakmatch_client.backend import segment
 from peakmatch_client.options import parameters
 from peakmatch_client.paging import Listing, Page
-from peakmatch_client.records import Collection, Job
+from peakmatch_client.peaks import prepare
+from peakmatch_client.records import Collection, Job, Relabelling
 from peakmatch_client.routes.jobs import PATIENCE, Jobs
 
 
@@ -46,6 +47,15 @@ class Collections(Jobs):
         """Learn the collection's own labels. Then predict with `labels_from=collection`."""
         job = self._call(Job, "POST", f"{_path(collection)}/head")
         return self.wait(job.id, timeout=timeout) if wait else job
+
+    def relabel(self, collection: str, sheet: str | os.PathLike[str] | bytes) -> Relabelling:
+        """Merge a sample sheet's labels into the sets that its rows name. A blank cell changes nothing."""
+        data, _ = prepare(sheet, {})
+        return self._call(Relabelling, "POST", f"{_path(collection)}/labels", content=data, repeatable=True)
+
+    def export_sheet(self, collection: str, to: str | os.PathLike[str]) -> Path:
+        """Save a workbook of the sets' names and labels, which `relabel` takes back."""
+        return self._save(f"{_path(collection)}/sheet", {}, to)
 
     def export_vectors(self, collection: str, to: str | os.PathLike[str], **options: Any) -> Path:
         """Save a Parquet file with the columns `id`, `name`, `labels` and `vector`."""

@@ -22,10 +22,16 @@ class RegionSets(Backend):
         return self._call(RegionSet, "GET", set_path(id))
 
     def update_region_set(
-        self, id: str, *, name: str | None = None, labels: Mapping[str, str | None] | None = None
+        self,
+        id: str,
+        *,
+        name: str | None = None,
+        labels: Mapping[str, str | None] | None = None,
+        collection: str | None = None,
     ) -> RegionSet:
-        """Labels are merged in; None removes one."""
-        return self._call(RegionSet, "PATCH", set_path(id), json={"name": name, "labels": dict(labels or {})})
+        """Rename, relabel or move it. Labels are merged in; None removes one."""
+        changes = {"name": name, "labels": dict(labels or {}), "collection": collection}
+        return self._call(RegionSet, "PATCH", set_path(id), json=changes)
 
     def delete_region_set(self, id: str) -> None:
         self._delete(set_path(id))

@@ -45,7 +45,7 @@ class Uploading(Jobs, RegionSets):
         if not wait:
             return receipt
         self.wait(receipt.job_id, timeout=timeout)
-        return UploadReceipt(**dict(self.get_region_set(receipt.id)), duplicate=receipt.duplicate)
+        return receipt.model_copy(update=dict(self.get_region_set(receipt.id)))
 
     def upload_many(
         self,

@@ -3,17 +3,19 @@
 from functools import partial
 
 from peakmatch.routing import Download, Router
-from peakmatch.service import collections, export, heads
+from peakmatch.service import collections, editing, export, heads
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch_client.options import CollectionChanges, ModelChoice, NewCollection
 from peakmatch_client.paging import Page
 from peakmatch_client.records import Collection as CollectionRecord
 from peakmatch_client.records import Job as JobRecord
+from peakmatch_client.records import Relabelling
 
 router = Router("collections", "/v1/collections")
 
 PARQUET = "application/vnd.apache.parquet"
+WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 @router.get("")
@@ -49,6 +51,18 @@ def delete_collection(service: Service, caller: Caller, collection: str) -> None
 def fit_collection_head(service: Service, caller: Caller, collection: str) -> JobRecord:
     """Learn the collection's own labels in a job. Then ask for predictions with `labels_from`."""
     return heads.fit_heads(service, caller, collection)
+
+
+@router.post("/{collection}/labels")
+def relabel_collection(service: Service, caller: Caller, collection: str, file: bytes) -> Relabelling:
+    """Send a sample sheet. Its labels are merged into the sets that its `file` column names."""
+    return editing.relabel(service, caller, collection, file)
+
+
+@router.get("/{collection}/sheet", WORKBOOK)
+def export_collection_sheet(service: Service, caller: Caller, collection: str) -> Download:
+    """A workbook of the sets' names, assemblies and labels."""
+    return Download(partial(export.export_sheet, service, caller, collection), "sheet.xlsx")
 
 
 @router.get("/{collection}/vectors", PARQUET)

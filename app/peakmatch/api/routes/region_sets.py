@@ -1,7 +1,7 @@
 """Stored region sets, and the atlas's references."""
 
 from peakmatch.routing import BYTES, Download, Router
-from peakmatch.service import region_sets, uploads
+from peakmatch.service import editing, region_sets, uploads
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.queries import Queries
@@ -33,13 +33,13 @@ def get_region_set(service: Service, caller: Caller, id: str) -> RegionSetRecord
 
 @router.patch("/{id}")
 def update_region_set(service: Service, caller: Caller, id: str, body: SetChanges) -> RegionSetRecord:
-    return region_sets.update_set(service, caller, id, body)
+    return editing.update_set(service, caller, id, body)
 
 
 @router.delete("/{id}")
 def delete_region_set(service: Service, caller: Caller, id: str) -> None:
     """Remove its record, jobs and vectors, and its file unless another set has the same bytes."""
-    region_sets.delete_set(service, caller, id)
+    editing.delete_set(service, caller, id)
 
 
 @router.get("/{id}/neighbors")

@@ -1,4 +1,4 @@
-"""`peakmatch list`, `collections`, `fit`, `export` and `delete`: looking after what was added."""
+"""`peakmatch list`, `collections`, `jobs`, `fit`, `export` and `delete`: looking after what was added."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -44,6 +44,19 @@ def collections(json: options.Json = False, server: options.Server = None) -> No
 
 
 @app.command(rich_help_panel=options.STORE_PANEL)
+def jobs(
+    status: Annotated[Literal["queued", "running", "succeeded", "failed"] | None, typer.Option()] = None,
+    json: options.Json = False,
+    server: options.Server = None,
+) -> None:
+    """List the jobs: uploads, fits, audits and single-cell analyses."""
+    from peakmatch.cli import backends, listings
+
+    with backends.connect_to_store(server) as store:
+        listings.print_jobs(store.list_jobs(status=status, limit=1000), json)
+
+
+@app.command(rich_help_panel=options.STORE_PANEL)
 def fit(collection: Collection, server: options.Server = None) -> None:
     """Learn a collection's own labels, for `predict --labels-from`."""
     from peakmatch.cli import backends, terminal
@@ -85,20 +98,26 @@ def delete(
     collection: Annotated[
         str | None, typer.Option(metavar="C", help="Delete this whole collection instead.")
     ] = None,
+    job: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Delete this analysis and its results instead.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before deleting a collection.")] = False,
     server: options.Server = None,
 ) -> None:
-    """Delete stored files, or a collection, for good. The files that you added from are not touched."""
+    """Delete stored files, a collection or a job for good. The files that you added from are not touched."""
     from peakmatch.cli import backends, terminal
     from peakmatch_client.wording import counted
 
-    if bool(ids) == (collection is not None):
-        raise InputError("bad_option", "Give either the ids of region sets or --collection.")
+    if [bool(ids), collection is not None, bool(job)].count(True) != 1:
+        raise InputError("bad_option", "Give either the ids of region sets, --collection or --job.")
     with backends.connect_to_store(server) as store:
         # All are looked up first, so that one mistyped id deletes nothing.
         for found in [store.get_region_set(one) for one in dict.fromkeys(ids or [])]:
             store.delete_region_set(found.id)
             terminal.print_note(f"Deleted {found.name} from {found.collection}.")
+        for asked in [store.get_job(job_id) for job_id in dict.fromkeys(job or [])]:
+            store.delete_job(asked.id)
+            terminal.print_note(f"Deleted the {asked.kind} job {asked.id}.")
         if collection is not None:
             whole = store.get_collection(collection)
             what = f"the collection {whole.name!r} and its {counted(whole.region_sets, 'file')}"
