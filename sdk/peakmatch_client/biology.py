@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from peakmatch_client.errors import InputError
-from peakmatch_client.frames import Record, Tabular
+from peakmatch_client.frames import Record, Result
 from peakmatch_client.options import (
     Name,
     Options,
@@ -71,14 +71,8 @@ def heat_map_body(queries: Sequence[str | EmbedResult], options: Mapping[str, An
     return {"queries": sent, **parameters(options)}
 
 
-class Finding(Record, Tabular):
+class Finding(Result):
     bundle: str
-
-    def report(self) -> Report:
-        raise NotImplementedError
-
-    def _repr_html_(self) -> str:
-        return self.report().html()
 
 
 class Dimension(Record):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from peakmatch_client.cell_files import Part
-from peakmatch_client.frames import Record, Tabular
+from peakmatch_client.frames import Record, Result
 from peakmatch_client.options import Name, Options, Text, Word
 from peakmatch_client.report import Cell, Column, Report, Section
 from peakmatch_client.results import Neighbor
@@ -41,7 +41,7 @@ class CellCluster(Record):
     contrast: list[Neighbor] = Field(description="Those nearest to what sets them apart from all the peaks.")
 
 
-class CellsResult(Record, Tabular):
+class CellsResult(Result):
     """As a DataFrame: one row for each cluster and each reference of its two rankings."""
 
     file: str
@@ -78,9 +78,6 @@ class CellsResult(Record, Tabular):
         ]
         table = Section(columns, [_row(cluster) for cluster in self.clusters], [Cell(_CONTRAST, "quiet")])
         return Report(self.file, lines + [Cell(warning, "warning") for warning in self.warnings], [table])
-
-    def _repr_html_(self) -> str:
-        return self.report().html()
 
 
 def _row(cluster: CellCluster) -> list[Cell]:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from peakmatch_client.frames import Record, Tabular
+from peakmatch_client.frames import Record, Result
 from peakmatch_client.options import Options, ReadOptions, Text
 from peakmatch_client.records import Failure
 from peakmatch_client.report import Cell, Column, Report, Section, Tone
@@ -73,7 +73,7 @@ class FileEvidence(FileCheck):
     sketch: str = Field(default="", max_length=6000, description="A sample of the regions that it covers.")
 
 
-class CheckResult(Record, Tabular):
+class CheckResult(Result):
     """As a DataFrame: one row for each file."""
 
     bundle: str | None
@@ -109,9 +109,6 @@ class CheckResult(Record, Tabular):
         tally = Counter("refused" if one.error else one.verdict for one in self.files)
         counts = ", ".join(f"{name} {tally[name]:,}" for name in (*_TONES, "refused"))
         return Report(f"{counted(len(self.files), 'file')}: {counts}", [], sections)
-
-    def _repr_html_(self) -> str:
-        return self.report().html()
 
 
 def _line(file: FileCheck, keys: list[str]) -> list[Cell]:

@@ -9,6 +9,7 @@ from peakmatch_client.frames import Record
 from peakmatch_client.options import ModelName, Name, Options, ReadOptions, SearchBy, Word
 from peakmatch_client.report import Cell, Column, Section
 from peakmatch_client.results import Answer
+from peakmatch_client.wording import percent
 
 SHOWN_REGIONS = 15
 
@@ -47,7 +48,7 @@ class Outcome(Record):
     def __str__(self) -> str:
         if self.probability is None:
             return f"{self.score:.3f}"
-        return f"{self.score:.3f} ({'>99%' if self.probability > 0.99 else f'{self.probability:.0%}'})"
+        return f"{self.score:.3f} ({percent(self.probability)})"
 
 
 class DrivingRegion(Record):

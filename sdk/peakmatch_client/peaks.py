@@ -13,6 +13,10 @@ from peakmatch_client.report import printable
 MAX_BYTES = 256 << 20  # no server takes more
 UNNAMED = "upload"
 _LONGEST_NAME = 255
+_PACKED = r"(?:\.(?:gz|bgz|bz2|xz|zst))?"
+_PEAK_FILE = re.compile(rf"(?i).*(?:\.(?:(?:narrow|broad|gapped)peak|bed|bigbed|bb)|_peaks\.xls){_PACKED}")
+_MACS_PEAKS = re.compile(rf"(.*)_peaks\.(?:narrow|broad)Peak{_PACKED}")
+_MACS_EXTRA = re.compile(rf"(.*)_(?:summits\.bed|peaks\.xls|peaks\.gappedPeak){_PACKED}")
 
 
 class Table(Protocol):
@@ -28,6 +32,28 @@ Peaks = str | os.PathLike[str] | bytes | IO[Any] | Table
 def prepare(peaks: Peaks, options: Mapping[str, Any]) -> tuple[bytes, dict[str, Any]]:
     """The file's bytes, and the call's parameters with the file's name unless they have one."""
     return _content(peaks), parameters({**options, "name": options.get("name") or name_of(peaks)})
+
+
+def peak_files(folder: str | os.PathLike[str]) -> list[Path]:
+    """The peak files in and below a folder, told by their endings, in order.
+
+    Left out are hidden names, and the other forms that MACS writes beside a narrowPeak or broadPeak file.
+    """
+
+    def refuse(error: OSError) -> None:
+        raise InputError("unreadable_file", f"{error.filename!r} cannot be listed: {error.strerror}.")
+
+    found, visited = [], {Path(folder).resolve()}
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        # Pipelines publish their results as links, and a link may lead back up.
+        targets = {Path(parent, name).resolve(): name for name in sorted(folders) if name[0] != "."}
+        folders[:] = [name for target, name in targets.items() if target not in visited]
+        visited.update(targets)
+        samples = {match[1] for name in names if (match := _MACS_PEAKS.fullmatch(name))}
+        for name in filter(_PEAK_FILE.fullmatch, names):
+            if name[0] != "." and not ((extra := _MACS_EXTRA.fullmatch(name)) and extra[1] in samples):
+                found.append(Path(parent, name))
+    return sorted(found)
 
 
 def name_of(peaks: Peaks) -> str | None:
@@ -63,7 +89,7 @@ def _load(path: str) -> bytes:
     except FileNotFoundError:
         raise InputError("file_not_found", f"There is no file {path!r}. Check the path.") from None
     except IsADirectoryError:
-        raise InputError("not_a_file", f"{path!r} is a folder. Name the files in it.") from None
+        raise InputError("not_a_file", f"{path!r} is a folder. Name the peak files in it.") from None
     except OSError as error:
         raise InputError("unreadable_file", f"{path[:300]!r} cannot be read: {error.strerror}.") from None
 

@@ -21,6 +21,9 @@ class Refusal(Record):
     file: str
     error: Failure
 
+    def summary(self) -> dict[str, Any]:
+        return {"file": self.file, "error": self.error.message}
+
 
 class Job(Record):
     model_config = ConfigDict(from_attributes=True)

@@ -1,24 +1,15 @@
 """An answer laid out for people. A notebook shows it as HTML; the command line draws the same in text."""
 
 from dataclasses import dataclass, field
-from html import escape
-from typing import Literal
+from functools import cache
+from typing import Any, Literal
 
 Tone = Literal["plain", "strong", "good", "warning", "bad", "quiet"]
-
-_STYLES: dict[Tone, str] = {
-    "plain": "",
-    "strong": "font-weight:600",
-    "good": "color:#1f8a5b",
-    "warning": "color:#b8690a",
-    "bad": "color:#c0392b;font-weight:600",
-    "quiet": "opacity:.7",
-}
 
 
 def printable(text: str) -> str:
     """Control characters, such as a terminal's escape, spelt out."""
-    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 @dataclass(frozen=True)
@@ -53,27 +44,19 @@ class Report:
     sections: list[Section] = field(default_factory=list)
 
     def html(self) -> str:
-        top = _paragraphs([Cell(self.title, "strong"), *self.lines])
-        return f"<div>{top}{''.join(map(_table, self.sections))}</div>"
+        return render("notebook.html", report=self)
 
 
-def _paragraphs(cells: list[Cell]) -> str:
-    return "".join(f"<div>{_span(cell)}</div>" for cell in cells)
+def render(template: str, package: str = "peakmatch_client", **values: object) -> str:
+    """Fill a file of the package's `templates`. Every value is escaped."""
+    return _templates(package).get_template(template).render(values)
 
 
-def _span(cell: Cell) -> str:
-    bar = "" if cell.bar is None else f'<meter value="{cell.bar:.3f}"></meter> '
-    return f'<span style="{_STYLES[cell.tone]}">{bar}{escape(printable(cell.text))}</span>'
+@cache
+def _templates(package: str) -> Any:
+    from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-
-def _table(section: Section) -> str:
-    sides = ["right" if column.numeric else "left" for column in section.columns]
-
-    def row(tag: str, cells: list[Cell]) -> str:
-        pairs = zip(sides, cells, strict=True)
-        return "".join(f'<{tag} style="text-align:{side}">{_span(cell)}</{tag}>' for side, cell in pairs)
-
-    head = row("th", [Cell(column.title) for column in section.columns])
-    body = "".join(f"<tr>{row('td', cells)}</tr>" for cells in section.rows)
-    table = f'<table style="margin:1em 0 .3em"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
-    return table + _paragraphs(section.notes)
+    loader = ChoiceLoader([PackageLoader(package), PackageLoader("peakmatch_client")])
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    templates.filters["printable"] = printable
+    return templates

@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from peakmatch_client import wording
-from peakmatch_client.frames import Record, Tabular
+from peakmatch_client.frames import Record, Result
 from peakmatch_client.report import Report, Section
 
 _SPECIES = dict.fromkeys(("hg18", "hg19", "hg38"), "human") | dict.fromkeys(("mm9", "mm10", "mm39"), "mouse")
@@ -61,6 +61,12 @@ class Prediction(Term):
         """The narrowest confident term: the best guess itself, a broader term, or none."""
         return next((term for term in (self, *self.broader) if term.confident), None)
 
+    def row(self) -> dict[str, Any]:
+        """`answer` is None for an abstention at every level."""
+        term = self.answer
+        found = {"answer": term and term.label, "answer_probability": term and term.probability}
+        return found | self.model_dump(exclude={"ranking", "broader"}) | {"path": wording.path(self)}
+
 
 class QualityFigure(Record):
     """A figure of the file, beside the range of the atlas's files of the predicted target."""
@@ -81,7 +87,9 @@ class Neighbor(Record):
     accession: str | None = None
 
 
-class Answer(Record, Tabular):
+class Answer(Result):
+    """About one file."""
+
     file: str
     bundle: str
     model: str = Field(description="What gave the vector, the neighbours or else the predictions.")
@@ -93,8 +101,10 @@ class Answer(Record, Tabular):
     def _sections(self) -> list[Section]:
         raise NotImplementedError
 
-    def _repr_html_(self) -> str:
-        return self.report().html()
+    def summary(self) -> dict[str, Any]:
+        """Its row in a table of many files."""
+        read = self.input
+        return {"file": self.file, "species": read.species, "genome": read.genome, "peaks": read.regions}
 
 
 class EmbedResult(Answer):
@@ -105,6 +115,9 @@ class EmbedResult(Answer):
     def rows(self) -> Iterator[dict[str, Any]]:
         yield {"file": self.file} | {f"v{at}": value for at, value in enumerate(self.vector)}
 
+    def summary(self) -> dict[str, Any]:
+        return next(self.rows())
+
     def _sections(self) -> list[Section]:
         return [wording.vector(self)]
 
@@ -114,13 +127,34 @@ class PredictResult(Answer):
 
     predictions: dict[str, Prediction]
     quality: list[QualityFigure]
+    warnings: list[str] = Field(
+        default=[], description="About the answer; those about the file are in `input`."
+    )
+
+    @model_validator(mode="after")
+    def _with_warnings(self) -> Self:
+        self.warnings = self.warnings or wording.seen_in_training(self.input, getattr(self, "neighbors", []))
+        return self
+
+    def summary(self) -> dict[str, Any]:
+        row = super().summary()
+        for key, prediction in self.predictions.items():
+            found = prediction.row()
+            column = f"labels.{key}" if key in (*row, "warnings", "error") else key
+            row |= {column: found["answer"], f"{key}_probability": found["answer_probability"]}
+            row |= {f"{key}_best_guess": prediction.label, f"{key}_path": found["path"]}
+        figures = {figure.name: figure.value for figure in self.quality if figure.name not in row}
+        return row | figures | {"warnings": " ".join([*self.input.warnings, *self.warnings])}
+
+    def report(self) -> Report:
+        return Report(self.file, wording.what_was_read(self.input, self.warnings), self._sections())
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for key, prediction in self.predictions.items():
-            yield {"file": self.file, "key": key} | prediction.model_dump(exclude={"ranking", "broader"})
+            yield {"file": self.file, "key": key} | prediction.row()
 
     def _sections(self) -> list[Section]:
-        return [wording.predictions(self), wording.quality(self)]
+        return [wording.predictions(self.predictions), wording.quality(self)]
 
 
 class SearchResult(PredictResult):
@@ -130,6 +164,10 @@ class SearchResult(PredictResult):
 
     def rows(self) -> Iterator[dict[str, Any]]:
         return (neighbor.row() for neighbor in self.neighbors)
+
+    def summary(self) -> dict[str, Any]:
+        nearest = self.neighbors[0].model_dump(include={"name", "id", "score"}) if self.neighbors else {}
+        return super().summary() | {f"nearest_{key}": value for key, value in nearest.items()}
 
     def _sections(self) -> list[Section]:
         return [*super()._sections(), wording.neighbors(self)]

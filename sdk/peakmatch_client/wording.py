@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from peakmatch_client.options import REFERENCE_COLLECTION
 from peakmatch_client.report import Cell, Column, Section
 
 if TYPE_CHECKING:
     from peakmatch_client import results
 
 MAIN_LABELS = ("target", "biosample", "tissue")
+_SAME_FILE = 0.99  # Jaccard index
 _FIGURES = {
     "peaks": ("Peaks", "{:,.0f}"),
     "median_width": ("Median width", "{:,.0f} bp"),
@@ -23,11 +26,43 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def what_was_read(found: results.InputReport) -> list[Cell]:
+def percent(probability: float) -> str:
+    """Rounding must promise neither certainty nor impossibility."""
+    return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"
+
+
+def answer(prediction: results.Prediction) -> str:
+    """The narrowest confident term, or else the best guess with a question mark."""
+    return _term(prediction.answer or prediction)
+
+
+def path(prediction: results.Prediction) -> str:
+    """From broad to narrow, as in `factor > CTCF and cohesin > RAD21?`."""
+    return " > ".join(_term(term) for term in (*reversed(prediction.broader), prediction))
+
+
+def _term(term: results.Term) -> str:
+    return term.label if term.confident else f"{term.label}?"
+
+
+def seen_in_training(read: results.InputReport, nearest: Sequence[results.Neighbor]) -> list[str]:
+    no_test = "so its predictions are no test of them."
+    if read.layout == "reference":
+        return [f"The models were trained on this reference, {no_test}"]
+    twins = [
+        near for near in nearest if near.collection == REFERENCE_COLLECTION and near.jaccard >= _SAME_FILE
+    ]
+    return [
+        f"This file is all but identical to {twin.name}, which the models were trained on, {no_test}"
+        for twin in twins[:1]
+    ]
+
+
+def what_was_read(found: results.InputReport, warnings: Sequence[str] = ()) -> list[Cell]:
     assembly = f"{found.genome} (inferred)" if found.genome_inferred else found.genome
     signal = "with" if found.has_signal else "without"
     summary = f"{counted(found.regions, 'peak')} on {assembly}; {found.layout}, {signal} signal"
-    return [Cell(summary, "quiet"), *(Cell(warning, "warning") for warning in found.warnings)]
+    return [Cell(summary, "quiet"), *(Cell(warning, "warning") for warning in (*found.warnings, *warnings))]
 
 
 def vector(result: results.EmbedResult) -> Section:
@@ -38,39 +73,38 @@ def vector(result: results.EmbedResult) -> Section:
     )
 
 
-def predictions(result: results.PredictResult) -> Section:
+def predictions(found: Mapping[str, results.Prediction]) -> Section:
     columns = [
         Column("Prediction"),
-        Column("Best guess"),
+        Column("Answer"),
         Column("Probability"),
         Column("Verdict"),
         Column("References", numeric=True, optional=True),
-        Column("Runner-up", optional=True),
+        Column("Next guess", optional=True),
     ]
-    keys_by_reason = defaultdict(list)
-    for key, prediction in result.predictions.items():
+    notes = [Cell(f"{key}: {path(guess)}", "quiet") for key, guess in found.items() if guess.broader]
+    doubts = defaultdict(list)
+    for key, prediction in found.items():
         if prediction.reason:
-            keys_by_reason[prediction.reason].append(key)
-    notes = [Cell(f"Unsure of {', '.join(keys)}: {why}", "warning") for why, keys in keys_by_reason.items()]
-    return Section(columns, [_prediction(*pair) for pair in result.predictions.items()], notes)
+            doubts["No narrower" if prediction.answer else "Unsure of", prediction.reason].append(key)
+    notes += [Cell(f"{what} {', '.join(keys)}: {why}", "warning") for (what, why), keys in doubts.items()]
+    return Section(columns, [_prediction(*pair) for pair in found.items()], notes)
 
 
 def _prediction(key: str, prediction: results.Prediction) -> list[Cell]:
-    verdict = Cell("confident", "good") if prediction.confident else Cell("unsure", "warning")
-    others = [one for one in prediction.ranking[1:2] if one.probability >= 0.01]
+    shown = prediction.answer or prediction
+    verdict = Cell("confident", "good") if shown.confident else Cell("unsure", "warning")
+    others = [
+        other for other in prediction.ranking if other.label != shown.label and other.probability >= 0.01
+    ]
     return [
         Cell(key),
-        Cell(prediction.label, "strong") if prediction.confident else Cell(f"{prediction.label}?"),
-        Cell(f"{_chance(prediction.probability):>4}", verdict.tone, bar=prediction.probability),
+        Cell(answer(prediction), "strong" if shown.confident else "plain"),
+        Cell(f"{percent(shown.probability):>4}", verdict.tone, bar=shown.probability),
         verdict,
-        Cell(f"{prediction.references:,}"),
-        Cell("".join(f"{one.label} {_chance(one.probability)}" for one in others), "quiet"),
+        Cell(f"{prediction.references:,}" if shown is prediction else ""),
+        Cell("".join(f"{other.label} {percent(other.probability)}" for other in others[:1]), "quiet"),
     ]
-
-
-def _chance(probability: float) -> str:
-    """Rounding must not promise certainty."""
-    return ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def quality(result: results.PredictResult) -> Section:
@@ -101,22 +135,38 @@ def neighbors(result: results.SearchResult) -> Section:
     found = result.neighbors
     if not found:
         return Section([Column("Nearest experiments")], [[Cell("None passes the filters.", "quiet")]])
-    keys = [key for key in MAIN_LABELS if any(key in one.labels for one in found)]
+    keys = [key for key in MAIN_LABELS if any(key in near.labels for near in found)]
+    own = [_own_labels(near) for near in found]
     columns = [
         Column("Nearest experiments"),
         Column("Score", numeric=True),
         Column("Jaccard", numeric=True),
+        *([Column("Your labels", optional=True)] if any(own) else []),
         *(Column(key.capitalize(), optional=True) for key in keys),
         Column("Accession"),
     ]
     rows = [
         [
-            Cell(one.name),
-            Cell(f"{one.score:.3f}", "strong"),
-            Cell(f"{one.jaccard:.3f}"),
-            *(Cell(one.labels.get(key, "")) for key in keys),
-            Cell(one.accession or ("" if one.collection == "reference" else f"in {one.collection}"), "quiet"),
+            Cell(near.name),
+            Cell(f"{near.score:.3f}", "strong"),
+            Cell(f"{near.jaccard:.3f}"),
+            *([Cell(labels)] if any(own) else []),
+            *(Cell(near.labels.get(key, "")) for key in keys),
+            Cell(
+                near.accession
+                or ("" if near.collection == REFERENCE_COLLECTION else f"in {near.collection}"),
+                "quiet",
+            ),
         ]
-        for one in found
+        for near, labels in zip(found, own, strict=True)
     ]
     return Section(columns, rows)
+
+
+def _own_labels(near: results.Neighbor) -> str:
+    labels = {} if near.collection == REFERENCE_COLLECTION else near.labels
+    return labelled({key: value for key, value in labels.items() if key not in MAIN_LABELS})
+
+
+def labelled(labels: Mapping[str, str]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in labels.items())

@@ -1,10 +1,12 @@
 """`search`, `predict`, `embed` and `example`."""
 
+import csv
 import os
 import re
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -57,6 +59,41 @@ def test_many_files_keep_their_order_and_their_answers(cli, peak_files):
     assert cli("predict", *paths * 12, "--json", "--threads", 4).out == "".join(alone) * 12
 
 
+def test_a_folder_gives_each_of_its_peak_files_once(cli, peak_files, tmp_path):
+    run = tmp_path / "results"
+    wanted = ["a.bed.gz", "macs/b_peaks.narrowPeak", "macs/c_summits.bed"]
+    others = ["macs/b_summits.bed", "macs/b_peaks.xls", "notes.txt", "._a.bed", ".work/d.bed"]
+    for name in wanted + others:
+        (run / name).parent.mkdir(parents=True, exist_ok=True)
+        (run / name).symlink_to(peak_files["k562"])
+    (run / "macs" / "back").symlink_to(run)
+    names = [name.rpartition("/")[2] for name in wanted]
+    assert [answer["file"] for answer in cli("predict", run, "--json").objects] == names
+    assert [row["file"] for row in table(cli("add", run, "--tsv", "--label", "batch=7").out)] == names
+    assert "batch=7" in cli("search", peak_files["k562"], "-k", 1).out
+
+
+def table(text):
+    return list(csv.DictReader(text.splitlines(), delimiter="\t"))
+
+
+def test_tsv_has_one_row_for_each_file(cli, peak_files, tmp_path):
+    formula = shutil.copy(peak_files["gm"], tmp_path / "=1+1\t.bed")
+    paths = [peak_files["letter"], peak_files["k562"], formula]
+    done, answer = cli("search", *paths, "--tsv"), cli("search", paths[1], "--json").objects[0]
+    refused, row, odd = table(done.out)
+    assert (done.status, refused["file"], refused["target"]) == (1, "letter.txt", "")
+    assert "No chromosome" in refused["error"]
+    assert (row["species"], row["peaks"], row["error"]) == ("human", "5000", "")
+    assert row["target_best_guess"] == answer["predictions"]["target"]["label"]
+    assert row["nearest_name"] == answer["neighbors"][0]["name"]
+    assert odd["file"] == "'=1+1\\t.bed"
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert cli("--version").out == f"peakmatch {version('peakmatch')}\n"
+
+
 def test_files_of_one_name_are_told_apart(cli, peak_files, tmp_path):
     twin = shutil.copy(peak_files["gm"], tmp_path / "k562.bed")
     done = cli("embed", peak_files["k562"], twin, peak_files["gm"], "--json")
@@ -85,8 +122,9 @@ def test_the_report_shows_the_answer(cli, peak_files):
     assert report.startswith("damaged.bed\n5,000 peaks on hg38 (inferred)")
     assert answer["input"]["warnings"][0] in report
     for key, prediction in answer["predictions"].items():
-        verdict = "confident" if prediction["confident"] else "unsure"
-        assert re.search(rf"\n{key} +{prediction['label']}.*% +{verdict} +{prediction['references']}", report)
+        sure = [term["label"] for term in (prediction, *prediction["broader"]) if term["confident"]]
+        shown, verdict = (sure[0], "confident") if sure else (prediction["label"] + "?", "unsure")
+        assert re.search(rf"\n{key} +{re.escape(shown)} .*% +{verdict}", report)
     for one in answer["neighbors"]:
         row = (
             rf"{re.escape(one['name'])} +{one['score']:.3f} +{one['jaccard']:.3f} .*{one['accession'] or ''}"
@@ -131,7 +169,17 @@ def test_the_first_run_in_a_narrow_ascii_terminal_imports_no_server(tmp_path):
     assert re.search(r"biosample +K562", out.decode("ascii"))
     assert max(map(len, out.splitlines())) <= 50
     assert "numba" in imported
-    assert not imported & {"sqlalchemy", "faiss", "fastapi", "httpx", "torch", "gensim", "sklearn", "pandas"}
+    assert not imported & {
+        "sqlalchemy",
+        "faiss",
+        "fastapi",
+        "httpx",
+        "torch",
+        "gensim",
+        "sklearn",
+        "pandas",
+        "jinja2",
+    }
 
 
 def test_help_imports_nothing_heavy(tmp_path):

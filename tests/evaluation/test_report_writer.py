@@ -46,5 +46,5 @@ def test_numbers_are_rounded_and_gaps_are_dashes():
     )
     assert re.findall(r"<td[^>]*>(.*?)</td>", report.html()) == [
         *("12,345", "0.123", "2.0e-07"),
-        *("&ndash;", "yes", "&ndash;"),
+        *("\u2013", "yes", "\u2013"),
     ]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import typer
 from tqdm import tqdm
@@ -30,7 +31,7 @@ def files_or_sheet(arguments: Sequence[str]) -> list[batch.Source]:
     """A lone argument is a sheet if it has a `file` column. A pipe can be read only once, so it never is."""
     path = Path(arguments[0])
     if len(arguments) > 1 or arguments[0] == "-" or not path.is_file():
-        return batch.sources(arguments)
+        return batch.sources(batch.expanded(arguments))
     from peakmatch.sheets.reading import read_sheet
 
     try:
@@ -64,11 +65,13 @@ def add_each(
     shared: UploadOptions,
     *,
     json: bool,
+    tsv: bool,
     server: str | None,
     threads: int | None,
 ) -> None:
     labels = parse_labels(shared.label)
     tally: Counter[str] = Counter()
+    rows = []
     with backends.connect(server) as client:
 
         def add(file: batch.Source) -> UploadReceipt:
@@ -88,6 +91,9 @@ def add_each(
                 with tqdm.external_write_mode(sys.stdout):
                     _show(outcome, json)
                 tally[_kind(outcome)] += 1
+                rows += [_row(outcome)] if tsv else []
+    if tsv:
+        terminal.print_tsv(rows)
     changed = f"{tally['changed']:,} changed; " if tally["changed"] else ""
     terminal.print_note(
         f"Added {counted(tally['new'], 'file')} to {shared.collection}; "
@@ -101,6 +107,15 @@ def _kind(outcome: UploadReceipt | Refusal) -> str:
     if isinstance(outcome, Refusal):
         return "refused"
     return "changed" if outcome.changes else "known" if outcome.duplicate else "new"
+
+
+def _row(outcome: UploadReceipt | Refusal) -> dict[str, Any]:
+    row = dict.fromkeys(("file", "id", "status", "duplicate", "genome", "peaks", "warnings", "error"))
+    if isinstance(outcome, Refusal):
+        return row | outcome.summary() | {"status": "failed"}
+    row |= {"file": outcome.name, **outcome.model_dump(include={"id", "status", "duplicate"})}
+    read = outcome.input
+    return row | ({"genome": read.genome, "peaks": read.regions, "warnings": read.warnings} if read else {})
 
 
 def _show(outcome: UploadReceipt | Refusal, json: bool) -> None:

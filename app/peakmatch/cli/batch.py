@@ -1,5 +1,6 @@
 """One command over many files: on all cores, in the order given, and past any file that is refused."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
@@ -13,7 +14,7 @@ import typer
 from peakmatch.cli import terminal
 from peakmatch.errors import InputError
 from peakmatch_client import parallel
-from peakmatch_client.peaks import Peaks, as_name
+from peakmatch_client.peaks import Peaks, as_name, peak_files
 from peakmatch_client.records import Refusal
 from peakmatch_client.results import Answer
 
@@ -27,6 +28,15 @@ class Source:
     genome: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
     """From a sheet, as is `genome`."""
+
+
+def expanded(arguments: Sequence[str]) -> list[str]:
+    """Each folder as its peak files. One that has none stays, and is refused in its place."""
+    paths = []
+    for argument in arguments:
+        is_folder = argument != "-" and os.path.isdir(argument)  # noqa: PTH112  (Path's takes "" for ".")
+        paths += [str(path) for path in peak_files(argument) or [argument]] if is_folder else [argument]
+    return paths
 
 
 def sources(arguments: Sequence[str]) -> list[Source]:
@@ -65,4 +75,14 @@ def report_each(
                 terminal.print_report(answer.report(), follows=shown > 0)
                 shown += 1
     if refused:
+        raise typer.Exit(1)
+
+
+def tabulate(files: Sequence[Source], ask: Callable[[Source], Answer], threads: int | None) -> None:
+    """Print a row for each file. Exits with status 1 if any file was refused."""
+    with closing(outcomes(files, ask, threads)) as answers:
+        rows = [answer.summary() for answer in answers]
+    columns = dict.fromkeys(key for row in rows for key in row if key != "error") | {"error": None}
+    terminal.print_tsv(columns | row for row in rows)
+    if any("error" in row for row in rows):
         raise typer.Exit(1)

@@ -8,6 +8,7 @@ from peakmatch.cli import terminal
 from peakmatch_client import Collection, Job, RegionSet
 from peakmatch_client.frames import Record
 from peakmatch_client.report import Cell, Column, Section
+from peakmatch_client.wording import labelled
 
 Item = TypeVar("Item", bound=Record)
 
@@ -33,7 +34,7 @@ def _set_row(one: RegionSet) -> list[Cell]:
         Cell(f"{one.status}: {one.error.code}", "warning") if one.error else Cell(one.status),
         Cell(one.collection),
         Cell(f"{one.input.regions:,}" if one.input else ""),
-        Cell(", ".join(f"{key}={value}" for key, value in one.labels.items())),
+        Cell(labelled(one.labels)),
     ]
 
 

@@ -11,7 +11,7 @@ STORE_PANEL = "Your own collections"
 
 Files = Annotated[
     list[str],
-    typer.Argument(metavar="FILE...", help="Peak files in any common layout; - is standard input."),
+    typer.Argument(metavar="FILE...", help="Peak files, or folders of them; - is standard input."),
 ]
 Genome = Annotated[str | None, typer.Option(metavar="G", help="The assembly. Left out, it is inferred.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Refuse a file that has bad rows.")]
@@ -27,6 +27,7 @@ Collections = Annotated[
     typer.Option("--collection", metavar="C", help="Only this one; the atlas is `reference`. Repeatable."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, as the HTTP API gives it.")]
+Tsv = Annotated[bool, typer.Option("--tsv", help="Print a table with one row for each file.")]
 Server = Annotated[
     str | None,
     typer.Option(metavar="URL", help="Ask this server. Its key is read from PEAKMATCH_API_KEY."),
@@ -36,3 +37,8 @@ Threads = Annotated[
 ]
 Page = Annotated[Path | None, typer.Option("--report", metavar="HTML", help="Write a page with pictures.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the outputs of an earlier run.")]
+
+
+def one_format(json: bool, tsv: bool) -> None:
+    if json and tsv:
+        raise typer.BadParameter("Give --json or --tsv, not both.")

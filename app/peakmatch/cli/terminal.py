@@ -3,11 +3,11 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from peakmatch_client.frames import Record
+from peakmatch_client.frames import Record, tsv
 from peakmatch_client.records import Refusal
 from peakmatch_client.report import Cell, Column, Report, Section, Tone, printable
 
@@ -31,6 +31,12 @@ _UNBOUNDED = 10_000
 def print_json(record: Record) -> None:
     """In ASCII, so that it is the same JSON whatever the terminal's encoding."""
     print(json.dumps(record.model_dump(mode="json")), flush=True)
+
+
+def print_tsv(rows: Iterable[Mapping[str, Any]]) -> None:
+    """In UTF-8, whatever the terminal's encoding."""
+    sys.stdout.buffer.write(tsv(rows).encode())
+    sys.stdout.buffer.flush()
 
 
 def print_refusal(refusal: Refusal) -> None:

@@ -3,13 +3,11 @@
 import { capitalized, counted, h } from "./dom.js";
 
 const BARS = 4;
-const SAME_FILE = 0.99; // Jaccard index
-const NO_TEST = "so its predictions are no test of them.";
 
 /** Rounding must not claim certainty. */
 export function percent(share) {
-  if (share > 0.995) return ">99%";
-  return share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
+  if (share > 0.99) return ">99%";
+  return share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`;
 }
 
 const FIGURES = {
@@ -31,19 +29,12 @@ function qualityFact({ name, value, atlas_low: low, atlas_high: high }, peers) {
   return fact(title, [format(value), remark], `${peers}: ${ends.join("\u00a0to\u00a0")}`);
 }
 
-function caveats({ input, neighbors }) {
-  if (input.layout === "reference") return [`The models were trained on this reference, ${NO_TEST}`];
-  const twin = neighbors.find(({ collection, jaccard }) => collection === "reference" && jaccard >= SAME_FILE);
-  const seen = twin ? [`This file is all but identical to ${twin.name}, which the models were trained on, ${NO_TEST}`] : [];
-  return [...input.warnings, ...seen];
-}
-
 export function inputReport(result) {
   const { input, quality, predictions } = result;
   const { label = "the atlas", references } = predictions.target ?? {};
   const peers = references === 1 ? `The ${label} reference` : `Usual for ${label}`;
   const repaired = Object.keys(input.repairs).length > 0;
-  const warnings = caveats(result);
+  const warnings = [...input.warnings, ...result.warnings];
   return [
     h(
       "dl",

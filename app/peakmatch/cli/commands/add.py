@@ -14,7 +14,7 @@ def add(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...|SHEET", help="Peak files, or one table with a `file` column and labels."
+            metavar="FILE...|SHEET", help="Peak files, folders, or one table with a `file` column and labels."
         ),
     ],
     collection: Annotated[str, typer.Option(metavar="C", help="A new name makes a collection.")] = "default",
@@ -25,6 +25,7 @@ def add(
     genome: options.Genome = None,
     strict: options.Strict = False,
     json: options.Json = False,
+    tsv: options.Tsv = False,
     server: options.Server = None,
     threads: options.Threads = None,
 ) -> None:
@@ -32,6 +33,7 @@ def add(
     from peakmatch.cli import adding, backends
     from peakmatch_client.options import UploadOptions
 
+    options.one_format(json, tsv)
     backends.tune_process()
     shared = UploadOptions.of(collection=collection, label=label, genome=genome, strict=strict)
-    adding.add_each(adding.files_or_sheet(files), shared, json=json, server=server, threads=threads)
+    adding.add_each(adding.files_or_sheet(files), shared, json=json, tsv=tsv, server=server, threads=threads)

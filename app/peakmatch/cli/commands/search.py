@@ -37,6 +37,7 @@ def search(
     genome: options.Genome = None,
     strict: options.Strict = False,
     json: options.Json = False,
+    tsv: options.Tsv = False,
     server: options.Server = None,
     threads: options.Threads = None,
 ) -> None:
@@ -53,6 +54,7 @@ def predict(
     genome: options.Genome = None,
     strict: options.Strict = False,
     json: options.Json = False,
+    tsv: options.Tsv = False,
     server: options.Server = None,
     threads: options.Threads = None,
 ) -> None:
@@ -67,6 +69,7 @@ def embed(
     genome: options.Genome = None,
     strict: options.Strict = False,
     json: options.Json = False,
+    tsv: options.Tsv = False,
     server: options.Server = None,
     threads: options.Threads = None,
 ) -> None:
@@ -75,12 +78,18 @@ def embed(
 
 
 def _ask(
-    call: str, files: list[str], json: bool, server: str | None, threads: int | None, **chosen: Any
+    call: str, files: list[str], json: bool, tsv: bool, server: str | None, threads: int | None, **chosen: Any
 ) -> None:
     from peakmatch.cli import backends, batch
 
+    options.one_format(json, tsv)
     with backends.connect(server) as client:
-        ask = getattr(client, call)
-        batch.report_each(
-            batch.sources(files), lambda file: ask(file.peaks, name=file.name, **chosen), json, threads
-        )
+
+        def ask(file: batch.Source) -> Any:
+            return getattr(client, call)(file.peaks, name=file.name, **chosen)
+
+        sources = batch.sources(batch.expanded(files))
+        if tsv:
+            batch.tabulate(sources, ask, threads)
+        else:
+            batch.report_each(sources, ask, json, threads)

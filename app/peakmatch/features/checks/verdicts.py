@@ -12,6 +12,7 @@ from peakmatch.models.bundle import SpeciesBundle
 from peakmatch_client.checks import Cause, FileEvidence, LabelCheck, Verdict
 from peakmatch_client.records import Failure
 from peakmatch_client.results import Prediction
+from peakmatch_client.wording import percent
 
 LIKELY = 0.5
 ODDS = 100
@@ -83,7 +84,7 @@ def _check_label(
     cause: Cause = "doubtful" if doubts else "unknown"
     if label and experiments and not doubts:
         cause = _cause(key, label, own, prediction, experiments, vocabulary)
-    wording = {"own": _percent(own), "best": prediction.label, "rival": _percent(prediction.probability)}
+    wording = {"own": percent(own), "best": prediction.label, "rival": percent(prediction.probability)}
     return LabelCheck(
         key=key,
         stated=stated,
@@ -119,8 +120,3 @@ def _in_view_of(biosample: LabelCheck, tissue: LabelCheck, tissue_of: Mapping[st
     if its_own and biosample.cause == "related" and tissue.verdict != "agrees":
         return tissue.model_copy(update=biosample.model_dump(include={"verdict", "cause", "reason"}))
     return tissue
-
-
-def _percent(probability: float) -> str:
-    """Rounding must not promise certainty."""
-    return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"
