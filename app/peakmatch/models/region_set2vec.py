@@ -14,12 +14,13 @@ from peakmatch.regions.region_set import RegionSet
 class RegionSet2Vec:
     regions: Universe
     vectors: RegionWeights
-    label_dimensions: int = 0
-    """How many trailing dimensions were fitted to the training files' labels."""
+    target_dimensions: int = 0
+    origin_dimensions: int = 0
+    """The last dimensions were fitted to labels: first to targets, then to biosamples and tissues."""
 
     @property
     def label_free_dimensions(self) -> int:
-        return self.dimensions - self.label_dimensions
+        return self.dimensions - self.target_dimensions - self.origin_dimensions
 
     @property
     def dimensions(self) -> int:

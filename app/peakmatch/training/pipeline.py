@@ -20,12 +20,11 @@ from peakmatch.training.atlas import build_atlas
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.genome_files import GenomeFiles, read_reference_genome, sheet_genomes
 from peakmatch.training.genomes import survey
-from peakmatch.training.re_vae import train_re_vae
+from peakmatch.training.re_vae import fit_re_vae
 from peakmatch.training.reference_genome import ReferenceGenome
 from peakmatch.training.region_set2vec import train_region_set2vec
 from peakmatch.training.search import fit_search
 from peakmatch.training.settings import TrainingSettings
-from peakmatch.training.vae_features import fit_features
 
 MIN_FILES = 4
 
@@ -86,8 +85,9 @@ def train_bundle(
     region_set2vec = region_model or train_region_set2vec(
         corpus, reference, genomes.universe, settings.word2vec, seed=seed, progress=progress
     )
-    features = fit_features(corpus, reference.catalogue.elements, settings.vae, progress=progress)
-    re_vae, history = train_re_vae(features, settings.vae, seed=seed, progress=progress)
+    re_vae, history = fit_re_vae(
+        corpus, reference.catalogue.elements, settings.vae, seed=seed, progress=progress
+    )
     models: dict[str, Model] = {"region-set2vec": region_set2vec, "re-vae": re_vae}
     atlas, strongest = build_atlas(corpus, genomes.universe, reference.catalogue, models, progress)
     heads = fit_heads(
@@ -99,7 +99,7 @@ def train_bundle(
         seed=seed,
         progress=progress,
     )
-    encoder = Encoder(genomes, reference.catalogue, fit_search(atlas, columns), models)
+    encoder = Encoder(genomes, reference.catalogue, fit_search(atlas, models, columns), models)
     training = {
         **(provenance or {}),
         "files": len(corpus),

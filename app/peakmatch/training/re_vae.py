@@ -1,6 +1,6 @@
 """Training RE-VAE in torch, and exporting it as plain arrays."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -8,10 +8,14 @@ from numpy.typing import NDArray
 from torch import nn
 
 from peakmatch.models.re_vae import ReVae
+from peakmatch.models.space import Space
+from peakmatch.models.universe import Universe
 from peakmatch.models.weights import RegionWeights
 from peakmatch.progress import Progress
+from peakmatch.training.corpus import Corpus
+from peakmatch.training.examples import FORMS, choose_examples, forms
 from peakmatch.training.settings import VaeSettings
-from peakmatch.training.vae_features import Features
+from peakmatch.training.vae_features import Features, fit_features
 from peakmatch.training.whitening import whitening
 
 
@@ -52,6 +56,37 @@ class _Network(nn.Module):
         error = nn.functional.binary_cross_entropy_with_logits(logits, inputs, reduction="none").sum(dim=1)
         divergence = (mean**2 + log_variance.exp() - 1 - log_variance).sum(dim=1) / 2
         return error + divergence, logits
+
+
+def fit_re_vae(
+    corpus: Corpus, catalogue: Universe, settings: VaeSettings, *, seed: int, progress: Progress
+) -> tuple[ReVae, VaeHistory]:
+    features = fit_features(corpus, catalogue, settings, progress=progress)
+    model, history = train_re_vae(features, settings, seed=seed, progress=progress)
+    if settings.whitened:
+        examples = corpus.take(choose_examples(corpus.labels, np.random.default_rng(seed)))
+        model = _steadied(model, examples, progress)
+    return model, history
+
+
+def _steadied(model: ReVae, corpus: Corpus, progress: Progress) -> ReVae:
+    """With the directions shrunk in which the altered copies of one file differ."""
+    by_file = corpus.map(lambda regions: [*map(model.embed, forms(regions))], progress, "Altering files")
+    latent = np.concatenate(list(by_file))
+    axes = whitening(latent, np.repeat(np.arange(len(corpus)), FORMS).astype(np.str_), shrinkage=0)
+    return _on_axes(model, Space(latent[::FORMS].mean(axis=0), axes.matrix))
+
+
+def _on_axes(model: ReVae, axes: Space) -> ReVae:
+    """The same model on other latent axes."""
+    return replace(
+        model,
+        encoder=RegionWeights.quantise(model.encoder.matrix() @ axes.matrix, steps_per_deviation=16),
+        bias=(model.bias - axes.centre) @ axes.matrix,
+        decoder=RegionWeights.quantise(
+            model.decoder.matrix() @ np.linalg.inv(axes.matrix), steps_per_deviation=8
+        ),
+    )
 
 
 def train_re_vae(
@@ -105,13 +140,7 @@ def _export(network: _Network, features: Features) -> ReVae:
         _array(fused.bias[mean]),
         _array(network.decoder.weight),
     )
-    if network.settings.whitened:
-        lengths = np.linalg.norm(features.inputs, axis=1, keepdims=True).clip(1e-6)
-        latent = features.inputs @ encoder / (lengths if network.settings.unit_inputs else 1) + bias
-        axes = whitening(latent, np.full(len(latent), "all"), shrinkage=0)
-        encoder, bias = encoder @ axes.matrix, (bias - axes.centre) @ axes.matrix
-        decoder = decoder @ np.linalg.inv(axes.matrix)
-    return ReVae(
+    model = ReVae(
         regions=features.regions,
         elements=features.elements,
         scaling=features.scaling,
@@ -121,6 +150,11 @@ def _export(network: _Network, features: Features) -> ReVae:
         rectified=network.settings.rectified,
         decoder=RegionWeights.quantise(decoder, steps_per_deviation=8),
     )
+    if not network.settings.whitened:
+        return model
+    lengths = np.linalg.norm(features.inputs, axis=1, keepdims=True).clip(1e-6)
+    latent = features.inputs @ encoder / (lengths if network.settings.unit_inputs else 1) + bias
+    return _on_axes(model, whitening(latent, np.full(len(latent), "all"), shrinkage=0))
 
 
 def _array(tensor: torch.Tensor) -> NDArray[np.float32]:

@@ -1,6 +1,6 @@
 """Fitting the spaces that search runs in, and the probabilities of the ranking by PCC."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,27 +9,16 @@ from peakmatch.fitting.calibration import Trials, calibrate
 from peakmatch.fitting.groups import Classes, classes_of
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.calibration import Calibration, option_features
-from peakmatch.models.encoder import Search
+from peakmatch.models.encoder import Model, Search
 from peakmatch.models.heads import best_by_class
-from peakmatch.models.space import Space
-from peakmatch.training.whitening import whitening
+from peakmatch.training.spaces import fit_spaces
 
 _PCC_PRIOR = np.array([10.0, 7.0])
 _MAX_PCC_TRIALS = 2000
 
 
-def fit_search(atlas: Atlas, columns: Sequence[str]) -> Search:
-    origin = atlas.column("biosample")
-    origin = np.where(origin == "", atlas.column("tissue"), origin)
-    spaces = {
-        model: {
-            "experiment": whitening(vectors, atlas.column("target"), shrinkage=0.2),
-            "origin": whitening(vectors, origin, shrinkage=0),
-        }
-        for model, vectors in atlas.vectors.items()
-    }
-    latent = atlas.vectors["re-vae"]
-    spaces["re-vae"]["experiment"] = Space.pearson(latent.shape[1])
+def fit_search(atlas: Atlas, models: Mapping[str, Model], columns: Sequence[str]) -> Search:
+    spaces, latent = fit_spaces(atlas, models), atlas.vectors["re-vae"]
     points = spaces["re-vae"]["experiment"].project(latent)
     labels = [reference.labels for reference in atlas.references]
     return Search(

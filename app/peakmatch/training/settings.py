@@ -9,15 +9,20 @@ from peakmatch.errors import InputError
 @dataclass(frozen=True)
 class Word2VecSettings:
     universe: Literal["tiles", "union"] = "tiles"
-    dimensions: int = 160
+    dimensions: int = 100
     start_from_svd: bool = True
     window: int = 5
-    shuffles: int = 1
-    tokens_per_shuffle: int | None = 2_000_000
+    shuffles: int = 2
+    """With none, the vectors stay at their start."""
+    tokens_per_shuffle: int | None = 11_000_000
     """A budget shared equally by the files; None uses every token of each."""
-    learning_rate: float = 0.002
+    learning_rate: float = 0.025
     workers: int = 1
     """More than one is quicker, but the result then varies from run to run."""
+    fine_tuned: bool = True
+    target_dimensions: int = 40
+    origin_dimensions: int = 52
+    """Fine-tuning adds at most this many dimensions for labels."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,8 @@ PAPER_WORD2VEC = Word2VecSettings(
     window=100,
     shuffles=20,
     tokens_per_shuffle=None,
-    learning_rate=0.025,
     workers=2,
+    fine_tuned=False,
 )
 PAPER_VAE = VaeSettings(
     features=10_000,

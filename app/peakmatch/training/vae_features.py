@@ -11,8 +11,10 @@ from peakmatch.models.re_vae import FeatureScaling, feature_signal
 from peakmatch.models.universe import Universe
 from peakmatch.progress import Progress
 from peakmatch.training.corpus import Corpus
+from peakmatch.training.examples import label_columns
 from peakmatch.training.settings import VaeSettings
 
+MAX_FILES = 10_000  # About 1 GB of inputs. All files choose the features; a sample trains the network.
 _MIDDLING = float(np.log2(3))  # The value of a peak of median rank.
 
 
@@ -30,6 +32,7 @@ def fit_features(
 ) -> Features:
     elements = _choose(corpus, catalogue, settings, progress)
     regions = catalogue.take(elements)
+    corpus = corpus.take(np.sort(np.random.default_rng(0).permutation(len(corpus))[:MAX_FILES]))
     values = np.zeros((len(corpus), len(elements)), dtype=np.float32)
     measure = partial(feature_signal, regions, ranked=settings.ranked_signal)
     for row, (active, signal) in enumerate(corpus.map(measure, progress, "Scaling features")):
@@ -52,7 +55,7 @@ def _choose(
 
     Variance within a target ranks cell-specific enhancers above the promoters that merely tell marks apart.
     """
-    targets = corpus.column("target") if settings.variance_within_target else np.zeros(len(corpus))
+    targets = label_columns(corpus.labels)[0] if settings.variance_within_target else np.zeros(len(corpus))
     order = np.argsort(targets, kind="stable")
     ends = np.r_[targets[order][1:] != targets[order][:-1], True]
     files, squares, between, group_sum = (np.zeros(len(catalogue)) for _ in range(4))

@@ -14,11 +14,12 @@ def whitening(vectors: NDArray[np.float32], classes: NDArray[np.str_], *, shrink
     centre = vectors.mean(axis=0)
     centred = (vectors - centre).astype(np.float64)
     centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-30)
-    within = np.zeros((vectors.shape[1], vectors.shape[1]))
-    for name in sorted(set(classes) - {""}):
-        rows = centred[classes == name]
-        within += (rows - rows.mean(axis=0)).T @ (rows - rows.mean(axis=0))
-    variance, directions = np.linalg.eigh(within)
+    labelled = centred[classes != ""]
+    _, member, sizes = np.unique(classes[classes != ""], return_inverse=True, return_counts=True)
+    sums = np.zeros((len(sizes), vectors.shape[1]))
+    np.add.at(sums, member, labelled)
+    within = labelled - (sums / sizes[:, None])[member]
+    variance, directions = np.linalg.eigh(within.T @ within)
     # With few files most directions show no variation at all, which is no sign that they are reliable.
     shrinkage += vectors.shape[1] / len(vectors) / 10
     gain = (variance.clip(0) / max(variance.mean(), 1e-30) + shrinkage) ** -0.5
