@@ -14,7 +14,7 @@ def tiny_settings(seed=0):
     return TrainingSettings(
         seed=seed,
         universe_size=40_000,
-        word2vec=Word2VecSettings(dimensions=16, tokens_per_shuffle=50_000),
+        word2vec=Word2VecSettings(dimensions=16, shuffles=1, tokens_per_shuffle=50_000),
         vae=VaeSettings(features=2000, dimensions=12, epochs=40),
     )
 

@@ -66,7 +66,7 @@ def test_word2vec_learns_from_every_token_of_a_large_file(sheet, monkeypatch):
         trained.append(real(model, *arguments, **options)[0])
 
     monkeypatch.setattr(Word2Vec, "train", counting)
-    settings = Word2VecSettings(dimensions=4, tokens_per_shuffle=None)
+    settings = Word2VecSettings(dimensions=4, shuffles=1, tokens_per_shuffle=None, fine_tuned=False)
     train_region_set2vec(corpus, reference, reference.tiles, settings, seed=0, progress=silently)
     tokens = [count(reference.tiles.profile(sample.regions())) for sample in corpus.samples]
     assert min(tokens) > 15_000

@@ -36,10 +36,10 @@ def relabelled(corpus, change):
 
 
 def test_word2vec_at_the_default_rate_overrules_a_wrong_start():
-    rng, topic = np.random.default_rng(0), np.arange(2000) % 2
-    documents = [rng.choice(np.flatnonzero(topic == row % 2), 500, replace=False) for row in range(200)]
-    start = rng.normal(0, 0.1, (2000, 8)).astype(np.float32)
-    frequency, lengths = np.bincount(np.concatenate(documents)), np.full(200, 500)
+    rng, topic = np.random.default_rng(0), np.arange(400) % 2
+    documents = [rng.choice(np.flatnonzero(topic == row % 2), 100, replace=False) for row in range(2000)]
+    start = rng.normal(0, 0.1, (400, 8)).astype(np.float32)
+    frequency, lengths = np.bincount(np.concatenate(documents)), np.full(2000, 100)
     settings = Word2VecSettings(dimensions=8)
     vectors = fit_word2vec(documents.__getitem__, lengths, frequency, start, settings, rng, 0, silently)
     side = (vectors - vectors.mean(axis=0)) @ (vectors[topic == 1].mean(axis=0) - vectors.mean(axis=0))
@@ -47,10 +47,11 @@ def test_word2vec_at_the_default_rate_overrules_a_wrong_start():
 
 
 def test_the_trained_vectors_are_not_their_start(tiny):
-    budget = Word2VecSettings().tokens_per_shuffle
+    corpus, tiles = tiny[0].take(np.tile(np.arange(16), 20)), tiny[1].tiles.take(np.arange(2000))
+    default = Word2VecSettings(dimensions=8, fine_tuned=False)
     start, after = (
-        trained(tiny, shuffles=shuffles, tokens_per_shuffle=budget).vectors.matrix()[:, :16]
-        for shuffles in (0, 2)
+        train_region_set2vec(corpus, tiny[1], tiles, settings, seed=0, progress=silently).vectors.matrix()
+        for settings in (replace(default, shuffles=0), default)
     )
     unexplained = after - start @ np.linalg.lstsq(start, after)[0]
     assert np.linalg.norm(unexplained) > 0.3 * np.linalg.norm(after)
@@ -74,7 +75,7 @@ def test_a_new_files_target_dimensions_are_nearest_to_its_targets(tiny, shipped)
     known = np.array([model.embed(sample.regions())[columns] for sample in corpus.samples])
     known /= np.linalg.norm(known, axis=1, keepdims=True)
     for target in TARGETS:
-        peaks = read_peaks(example_peaks(shipped, seed=5, genome="hg19", target=target, biosample="HepG2"))
+        peaks = read_peaks(example_peaks(shipped, seed=5, genome="hg19", target=target, biosample="K562"))
         vector = model.embed(clean(peaks, shipped.assemblies["hg19"])[0].strongest(0.5))[columns]
         assert set(corpus.column("target")[np.argsort(-known @ vector)[:4]]) == {target}
 

@@ -73,7 +73,7 @@ def _steadied(model: ReVae, corpus: Corpus, progress: Progress) -> ReVae:
     """With the directions shrunk in which the altered copies of one file differ."""
     by_file = corpus.map(lambda regions: [*map(model.embed, forms(regions))], progress, "Altering files")
     latent = np.concatenate(list(by_file))
-    axes = whitening(latent, np.repeat(np.arange(len(corpus)), FORMS).astype(np.str_), shrinkage=0)
+    axes = whitening(latent, np.repeat(np.arange(len(corpus)), FORMS).astype(np.str_), shrinkage=0.5)
     return _on_axes(model, Space(latent[::FORMS].mean(axis=0), axes.matrix))
 
 

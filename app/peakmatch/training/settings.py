@@ -12,9 +12,9 @@ class Word2VecSettings:
     dimensions: int = 100
     start_from_svd: bool = True
     window: int = 5
-    shuffles: int = 2
+    shuffles: int = 4
     """With none, the vectors stay at their start."""
-    tokens_per_shuffle: int | None = 11_000_000
+    tokens_per_shuffle: int | None = 5_200_000
     """A budget shared equally by the files; None uses every token of each."""
     learning_rate: float = 0.025
     workers: int = 1

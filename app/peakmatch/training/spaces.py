@@ -13,7 +13,7 @@ from peakmatch.models.space import Space
 from peakmatch.training.examples import Column, label_codes, label_columns
 from peakmatch.training.whitening import whitening
 
-_LABEL_FREE_WEIGHT = 0.4
+_LABEL_FREE_WEIGHT = 0.3
 _ORIGIN_DIMENSIONS = 64
 _PENALTY = 0.1
 
