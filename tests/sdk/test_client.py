@@ -36,8 +36,8 @@ def test_options_reach_the_server(client, peak_file):
 
 def test_a_filter_may_list_alternatives_and_the_url_may_end_in_the_version(sdk_server, peak_file):
     with sdk.Client(f"{sdk_server.url}/v1/", api_key=sdk_server.key) as client:
-        found = client.search(peak_file, k=100, where={"biosample": ["NHEK", "HepG2"]})
-    assert {one.labels["biosample"] for one in found.neighbors} == {"NHEK", "HepG2"}
+        found = client.search(peak_file, k=100, where={"biosample": ["HeLa-S3", "HepG2"]})
+    assert {one.labels["biosample"] for one in found.neighbors} == {"HeLa-S3", "HepG2"}
 
 
 def test_the_life_of_an_upload(client, peak_file, tmp_path):

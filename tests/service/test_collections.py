@@ -84,7 +84,7 @@ def test_listing_filters_searches_and_pages(http, peaks):
     assert listed(http, q="LIVER") == ids[:2]
     assert listed(http, q="liver k561") == ids[1:2]
     assert listed(http, q="%") == ids[2:]
-    assert listed(http, where="line!=k560") == ids[1:]
+    assert listed(http, where="line!=k-560") == ids[1:]
     assert listed(http, sha256=hashlib.sha256(peaks(1)).hexdigest()) == ids[1:2]
 
     options = {"collection": ["reference", "default"], "limit": 359}

@@ -103,7 +103,7 @@ def test_a_stored_set_gets_the_answers_of_its_file(http, peaks, options):
 
 
 def test_search_spans_the_chosen_collections_and_filters_exactly(http, peaks):
-    labels = [["donor=A-1", "sex=f"], ["donor=b2", "sex=f"], ["Donor=a1", "sex=m"], []]
+    labels = [["donor=A-1", "sex=f"], ["donor=b2", "sex=f"], ["Donor=a-1", "sex=m"], []]
     ids = [store(http, peaks(n), collection=f"lab{n % 2}", label=label) for n, label in enumerate(labels)]
 
     def found(**options):
@@ -113,9 +113,9 @@ def test_search_spans_the_chosen_collections_and_filters_exactly(http, peaks):
     assert found(collection=both) == set(ids)
     assert found(collection="lab1") == {ids[1], ids[3]}
     assert not found(collection="reference", k=1000) & set(ids)
-    assert found(where="donor=a1") == {ids[0], ids[2]}
-    assert found(where=["donor=a1", "donor=B2", "sex!=m"]) == {ids[0], ids[1]}
-    assert found(where="donor!=a1", collection=both) == {ids[1], ids[3]}
+    assert found(where="donor=a-1") == {ids[0], ids[2]}
+    assert found(where=["donor=a-1", "donor=B2", "sex!=m"]) == {ids[0], ids[1]}
+    assert found(where="donor!=a-1", collection=both) == {ids[1], ids[3]}
     assert found(where="donor=nobody") == set()
 
 
