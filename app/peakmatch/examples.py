@@ -3,12 +3,14 @@
 import numpy as np
 
 from peakmatch.errors import InputError
-from peakmatch.labels import LabelFilter, passes
+from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.universe import unpack
 from peakmatch.regions.assembly import genome_name
 from peakmatch.regions.inference import BIN
 from peakmatch.regions.region_set import RegionSet
+
+_MOST_REFERENCES = 100
 
 
 def example_peaks(
@@ -25,7 +27,7 @@ def example_peaks(
     filters = [
         LabelFilter.parse(text, bundle.schema) for text in (f"target={target}", f"biosample={biosample}")
     ]
-    rows = [row for row, reference in enumerate(bundle.atlas.references) if passes(reference.labels, filters)]
+    rows = np.flatnonzero(bundle.atlas.references.passing(filters))[:_MOST_REFERENCES].tolist()
     genome = genome_name(genome)
     if not rows or genome not in bundle.assemblies:
         raise InputError(

@@ -8,7 +8,7 @@ import pytest
 
 from peakmatch.errors import BundleError
 from peakmatch.models.bundle import SHIPPED_BUNDLE, bundle_version
-from peakmatch.service import bundles, heads, jobs, region_sets, uploads
+from peakmatch.service import bundles, heads, jobs, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.service.library import queries_for
@@ -47,7 +47,7 @@ def test_the_old_bundle_serves_until_the_last_set_is_done(new_settings, tiny, pe
             jobs.run_next(service)
             bundles.advance_switch(service)
         assert searched(service, peaks(), labels_from="default") == (new, set(ids))
-        failed = region_sets.list_sets(service, LOCAL, SetListing(status="failed")).items
+        failed = queries_for(service, LOCAL).list_sets(SetListing(status="failed")).items
         assert [one.id for one in failed] == [spoilt]
         assert bundles.bundle_status(service).failed == failed
 

@@ -8,9 +8,10 @@ from alembic import command, config
 from sqlalchemy import select, text
 
 from peakmatch.labels.text_search import phrases
-from peakmatch.service import bundles, region_sets, uploads
+from peakmatch.service import bundles, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
+from peakmatch.service.library import queries_for
 from peakmatch.service.options import parse_filters
 from peakmatch.settings import Settings
 from peakmatch.store import labelling
@@ -59,7 +60,7 @@ def test_stored_sets_are_found_by_value_synonym_id_and_broader_term(new_settings
             uploads.upload(service, LOCAL, name.encode(), UploadOptions(name=name, label=pairs))
 
         def listed(**listing):
-            return region_sets.list_sets(service, LOCAL, SetListing(**listing)).items
+            return queries_for(service, LOCAL).list_sets(SetListing(**listing)).items
 
         assert {found.name: found.labels for found in listed()} == SETS
         for query, names in SEARCHES.items():
@@ -76,7 +77,7 @@ def test_the_atlas_is_found_by_broader_terms(tmp_path, asked):
     with Service(Settings(home=tmp_path)) as service:
         bundles.offer_configured_bundle(service)
         listing = SetListing(collection=["reference"], limit=1000, **asked)
-        lines = {found.labels["biosample"] for found in region_sets.list_sets(service, LOCAL, listing).items}
+        lines = {found.labels["biosample"] for found in queries_for(service, LOCAL).list_sets(listing).items}
     assert {"GM12878", "GM12891"} <= lines
     assert all(line.startswith("GM1") or line == "GM06990" for line in lines)
 

@@ -1,14 +1,19 @@
 """The names and labels of an atlas's references, in columns, so that 100,000 open at once."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from peakmatch.labels import LabelFilter, column_key
+from peakmatch.labels.keys import index_keys
+from peakmatch.labels.text_search import Phrase, search_text
 
 
 @dataclass(frozen=True)
@@ -64,9 +69,27 @@ class Column:
         code = self.codes_through(text) - 1
         return self.codes == (code if self.value(code) == text else -1)
 
-    def where(self, test: Callable[[str], bool]) -> NDArray[np.bool_]:
-        """Which references pass a test, which is asked once of each distinct text."""
-        return np.array([test(value) for value in self.values])[self.codes]
+    def indexed_by(self, keys: Iterable[str]) -> NDArray[np.bool_]:
+        """Which references have a text with one of these `index_keys`."""
+        return np.isin(self.codes, [code for key in keys for code in self._index.get(key, ())])
+
+    @cached_property
+    def _index(self) -> dict[str, list[int]]:
+        index = defaultdict(list)
+        for code, value in enumerate(self.values[1:], 1):
+            for key in index_keys(value):
+                index[key].append(code)
+        return index
+
+    def contains(self, word: str) -> NDArray[np.bool_]:
+        """Which references have the word in their text. Texts must end in a sign that no word has."""
+        wanted = word.encode()
+        if not wanted:
+            return np.ones(len(self.codes), dtype=np.bool_)
+        starts = np.flatnonzero(self.text[: max(0, len(self.text) - len(wanted) + 1)] == wanted[0])
+        for offset, byte in enumerate(wanted[1:], 1):
+            starts = starts[self.text[starts + offset] == byte]
+        return np.isin(self.codes, np.searchsorted(self.bounds, starts, side="right") - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +102,7 @@ class References:
     genomes: Column
     has_signal: NDArray[np.bool_]
     labels: dict[str, Column]
+    search_text: Column = field(default_factory=lambda: Column.of([]))
 
     @classmethod
     def of(cls, references: Iterable[Reference]) -> Self:
@@ -91,6 +115,9 @@ class References:
             Column.of([reference.genome for reference in listed]),
             np.array([reference.has_signal for reference in listed], dtype=np.bool_),
             {key: Column.of([reference.labels.get(key, "") for reference in listed]) for key in keys},
+            Column.of(
+                [search_text(f"{ref.name} {ref.accession or ''}", ref.labels) + "\n" for ref in listed]
+            ),
         )
 
     def __len__(self) -> int:
@@ -106,3 +133,24 @@ class References:
 
     def find(self, reference_id: str) -> int | None:
         return next(iter(np.flatnonzero(self.ids.equals(reference_id)).tolist()), None)
+
+    def found_by(self, filters: Iterable[LabelFilter]) -> NDArray[np.bool_]:
+        """Which references any of the filters `finds`."""
+        found = np.zeros(len(self), dtype=np.bool_)
+        for rule in filters:
+            for key, column in self.labels.items():
+                if column_key(key) == rule.key:
+                    found |= column.indexed_by(rule.index_keys)
+        return found
+
+    def passing(self, filters: Sequence[LabelFilter]) -> NDArray[np.bool_]:
+        """`peakmatch.labels.passes` for every reference."""
+        passing = ~self.found_by(rule for rule in filters if rule.negated)
+        for key in {rule.key for rule in filters if not rule.negated}:
+            passing &= self.found_by(rule for rule in filters if rule.key == key and not rule.negated)
+        return passing
+
+    def having(self, phrase: Phrase) -> NDArray[np.bool_]:
+        """`Phrase.finds` for every reference, with its accession as a part of its name."""
+        words = [self.search_text.contains(word) for word in phrase.words]
+        return np.logical_and.reduce(words) | self.found_by(phrase.filters)

@@ -11,9 +11,10 @@ from sqlalchemy.orm import Session
 from peakmatch.errors import ConflictError, ForbiddenError, InputError
 from peakmatch.service import purging
 from peakmatch.service.access import Caller
+from peakmatch.service.atlas import AtlasCollection
 from peakmatch.service.core import Service
-from peakmatch.service.queries import is_reference, no_collection
 from peakmatch.service.refusals import REFUSED
+from peakmatch.service.sources import is_reference, no_collection
 from peakmatch.store.database import Write
 from peakmatch.store.encoders import encoders_of
 from peakmatch.store.tables import Collection, Head, Job, StoredSet
@@ -188,16 +189,7 @@ def _records(service: Service, caller: Caller, names: list[str]) -> list[Collect
     stored = _stored_records(service, caller, collections)
     if names and not any(map(is_reference, names)):
         return stored
-    atlas = CollectionRecord(
-        id=REFERENCE_COLLECTION,
-        name=REFERENCE_COLLECTION,
-        description="The reference atlas of the active bundle.",
-        owner=None,
-        public=True,
-        writable=False,
-        region_sets=len(service.bundle().first.atlas.references),
-    )
-    return [atlas, *stored]
+    return [AtlasCollection(service.bundle()).record(), *stored]
 
 
 def _stored_records(

@@ -27,6 +27,7 @@ from peakmatch.service.core import Service
 from peakmatch.service.scheduling import ANY_JOB, Slot
 from peakmatch.store.database import Write
 from peakmatch.store.errors import UnavailableError
+from peakmatch.store.paging import fetch_page
 from peakmatch.store.tables import Collection, Job, new_id
 from peakmatch_client.options import JobListing
 from peakmatch_client.paging import Page
@@ -102,7 +103,7 @@ def visible_job(session: Session, caller: Caller, job_id: str) -> Job:
 def list_jobs(service: Service, caller: Caller, listing: JobListing) -> Page[JobRecord]:
     query = _visible(caller).filter_by(status=listing.status) if listing.status else _visible(caller)
     with service.database.read() as session:
-        rows, total = paging.fetch(session, query, Job, listing)
+        rows, total = fetch_page(session, query, Job, paging.start(listing), listing.limit)
     entries = [((job.created_at, job.id), JobRecord.model_validate(job)) for (job,) in rows]
     return paging.page(entries, total, listing)
 

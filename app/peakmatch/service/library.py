@@ -1,23 +1,30 @@
-"""The stored collections, as one caller's queries see them."""
+"""The store's collections, as queries read them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from peakmatch.analysis.fingerprint import Fingerprint, jaccard
-from peakmatch.labels import passes
+from peakmatch.errors import InputError
+from peakmatch.labels import LabelFilter, passes
+from peakmatch.labels.text_search import phrases
 from peakmatch.models.bundle import Bundle, SpeciesBundle
-from peakmatch.service import collections, heads
+from peakmatch.service import collections, heads, paging, region_sets
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.fingerprints import with_fingerprints
 from peakmatch.service.options import parse_filters
 from peakmatch.service.queries import Queries
-from peakmatch.store.index import IndexKey
-from peakmatch.store.tables import Collection, Label, StoredSet
-from peakmatch_client.options import NeighborOptions
+from peakmatch.service.sources import Batch
+from peakmatch.store import labelling
+from peakmatch.store.index import RAW_SPACE, IndexKey, as_matrix
+from peakmatch.store.paging import fetch_page
+from peakmatch.store.tables import Collection, Embedding, Label, StoredSet
+from peakmatch_client.options import NeighborOptions, SetListing
+from peakmatch_client.records import RegionSet as RegionSetRecord
 from peakmatch_client.results import Neighbor
 
 if TYPE_CHECKING:
@@ -32,25 +39,86 @@ def queries_for(service: Service, caller: Caller) -> Queries:
 
 @dataclass(frozen=True)
 class Library:
+    """What one caller may read."""
+
     service: Service
     caller: Caller
     bundle: Bundle
 
-    def neighbors(self, query: Fingerprint, options: NeighborOptions, k: int) -> list[Neighbor]:
+    def open(self, names: Sequence[str]) -> "StoredCollections":
         with self.service.database.read() as session:
-            searched = [
-                one for one in collections.chosen(session, self.caller, options.collection) if one.revision
-            ]
-            if not searched:
-                return []
-            scores = self._nearest(session, searched, query, options, k)
-            rows = session.execute(
-                with_fingerprints(self.bundle.version).where(StoredSet.pk.in_(scores))
-            ).all()
-        names, filters = (
-            {one.id: one.name for one in searched},
-            parse_filters(options.where, self.bundle.schema),
-        )
+            return StoredCollections(
+                self.service, self.bundle, collections.chosen(session, self.caller, names)
+            )
+
+    def heads(self, collection: str, species: SpeciesBundle) -> "CollectionHeads":
+        return heads.load_heads(self.service, self.caller, collection, species)
+
+
+@dataclass(frozen=True)
+class StoredCollections:
+    """Some collections, read as one."""
+
+    service: Service
+    bundle: Bundle
+    members: list[Collection]
+
+    @property
+    def _inside(self) -> ColumnElement[bool]:
+        return StoredSet.collection_id.in_([collection.id for collection in self.members])
+
+    def count(self) -> int:
+        with self.service.database.read() as session:
+            return session.execute(select(func.count()).where(self._inside)).scalar_one()
+
+    def has_label(self, key: str) -> bool:
+        carriers = select(Label.set_pk).join(StoredSet).where(self._inside, Label.key == key)
+        with self.service.database.read() as session:
+            return session.scalar(carriers.limit(1)) is not None
+
+    def find(self, set_id: str) -> RegionSetRecord | None:
+        query = region_sets.described(self.bundle.version).where(StoredSet.id == set_id, self._inside)
+        with self.service.database.read() as session:
+            return next(map(region_sets.record, session.execute(query).all()), None)
+
+    def fingerprints(self, set_ids: Sequence[str]) -> dict[str, Fingerprint]:
+        query = with_fingerprints(self.bundle.version).where(StoredSet.id.in_(set_ids))
+        ids = {collection.id for collection in self.members}
+        with self.service.database.read() as session:
+            rows = session.execute(query).all()
+        return {
+            stored.id: Fingerprint.from_bytes(data) for stored, data in rows if stored.collection_id in ids
+        }
+
+    def listed(self, listing: SetListing) -> tuple[list[tuple[paging.Position, RegionSetRecord]], int]:
+        """Oldest first."""
+        whole = region_sets.described(self.bundle.version)
+        # Paging first and joining afterwards reads a hundred rows, and not a million.
+        pks = whole.with_only_columns(StoredSet.pk) if listing.status else select(StoredSet.pk)
+        pks = pks.where(self._inside, *self._conditions(listing))
+        with self.service.database.read() as session:
+            found, total = fetch_page(session, pks, StoredSet, paging.start(listing), listing.limit)
+            rows = session.execute(whole.where(StoredSet.pk.in_([pk for (pk,) in found]))).all()
+        return [((row[0].created_at, row[0].id), region_sets.record(row)) for row in rows], total
+
+    def _conditions(self, listing: SetListing) -> list[ColumnElement[bool]]:
+        conditions = labelling.passing(parse_filters(listing.where, self.bundle.schema))
+        conditions += map(labelling.having, phrases(listing.q or "", self.bundle.schema))
+        exact = ((region_sets.STATUS, listing.status), (StoredSet.sha256, listing.sha256))
+        return conditions + [column == value for column, value in exact if value is not None]
+
+    def neighbors(
+        self, query: Fingerprint, options: NeighborOptions, filters: list[LabelFilter], k: int
+    ) -> list[Neighbor]:
+        names = {collection.id: collection.name for collection in self.members if collection.revision}
+        if not names:
+            return []
+        with self.service.database.read() as session:
+            scores = self._nearest(session, query, options, filters, k)
+            found = with_fingerprints(self.bundle.version).where(
+                StoredSet.pk.in_(scores), Embedding.encoder == self.bundle.of(query).encoder_version
+            )
+            rows = session.execute(found.order_by(StoredSet.pk)).all()
         return [
             Neighbor(
                 id=stored.id,
@@ -60,36 +128,49 @@ class Library:
                 jaccard=jaccard(query.profile, Fingerprint.from_bytes(data).profile),
                 labels=stored.labels,
             )
-            for stored, data in sorted(rows, key=lambda row: row[0].pk)
-            if passes(stored.labels, filters)  # it may have been relabelled during the search
+            for stored, data in rows
+            # It may have been moved or relabelled during the search.
+            if stored.collection_id in names and passes(stored.labels, filters)
         ]
 
     def _nearest(
         self,
         session: Session,
-        searched: list[Collection],
         query: Fingerprint,
         options: NeighborOptions,
+        filters: list[LabelFilter],
         k: int,
     ) -> dict[int, float]:
         species = self.bundle.of(query)
         vector = species.space(options.model, options.by).project(query.vectors[options.model])
-        among = (
-            self.service.masks.passing(session, parse_filters(options.where, self.bundle.schema))
-            if options.where
-            else None
-        )
+        among = self.service.masks.passing(session, filters) if filters else None
         hits: list[tuple[float, int]] = []
-        for collection in searched:
-            key = IndexKey(collection.id, species.encoder_version, options.model, options.by)
-            index = self.service.indexes.current(session, key, len(vector), collection.revision)
-            hits += index.search(vector, k, among)
+        for collection in self.members:
+            if collection.revision:
+                key = IndexKey(collection.id, species.encoder_version, options.model, options.by)
+                index = self.service.indexes.current(session, key, len(vector), collection.revision)
+                hits += index.search(vector, k, among)
         return {pk: score for score, pk in sorted(hits, key=lambda hit: (-hit[0], hit[1]))[:k]}
 
-    def has_label(self, key: str) -> bool:
-        carriers = select(Label.set_pk).join(StoredSet).join(Collection).where(self.caller.readable)
+    def usual_species(self) -> SpeciesBundle:
+        """The only one that the sets are of. To choose among several would leave sets out unseen."""
+        ready = select(Embedding.set_pk).join(StoredSet).where(self._inside, Embedding.input.is_not(None))
         with self.service.database.read() as session:
-            return session.scalar(carriers.where(Label.key == key).limit(1)) is not None
+            held = [
+                species
+                for species in self.bundle.species.values()
+                if session.scalar(ready.where(Embedding.encoder == species.encoder_version).limit(1))
+            ]
+        if len(held) > 1:
+            names = " and ".join(species.name for species in held)
+            message = f"The collection has {names} sets, whose vectors do not compare. Name one as species."
+            raise InputError("species_needed", message)
+        return held[0] if held else self.bundle.first
 
-    def heads(self, collection: str, species: SpeciesBundle) -> "CollectionHeads":
-        return heads.load_heads(self.service, self.caller, collection, species)
+    def vectors(self, species: SpeciesBundle, model: str) -> Iterator[Batch]:
+        for collection in self.members:
+            query = IndexKey(collection.id, species.encoder_version, model, RAW_SPACE).vectors()
+            query = query.add_columns(StoredSet.id, StoredSet.name, StoredSet.labels).order_by(StoredSet.pk)
+            with self.service.database.read() as session:
+                for rows in session.execute(query.execution_options(yield_per=20_000)).partitions():
+                    yield rows, as_matrix([row[1] for row in rows])

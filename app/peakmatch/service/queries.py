@@ -1,30 +1,35 @@
 """Search, predict and embed: the same code behind HTTP, the command line and `import peakmatch`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from peakmatch.analysis import predictions
-from peakmatch.analysis.fingerprint import Fingerprint, embed, fingerprint
-from peakmatch.analysis.neighbors import atlas_neighbors
+from peakmatch.analysis.fingerprint import embed, fingerprint
 from peakmatch.analysis.quality import quality
-from peakmatch.errors import InputError, NotFoundError
-from peakmatch.labels import column_key
+from peakmatch.errors import ConflictError, InputError
+from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, bundle_version
+from peakmatch.service import paging
+from peakmatch.service.atlas import AtlasCollection
 from peakmatch.service.options import parse_filters
+from peakmatch.service.sources import SetSource, Subject, is_reference, no_collection, no_set
 from peakmatch.settings import Settings
 from peakmatch_client.options import (
     HEAD_INPUTS,
-    REFERENCE_COLLECTION,
     EmbedOptions,
     NeighborOptions,
     PredictionOptions,
     PredictOptions,
     ReadOptions,
     SearchOptions,
+    SetListing,
 )
-from peakmatch_client.results import EmbedResult, Neighbor, PredictResult, SearchResult
+from peakmatch_client.paging import Page
+from peakmatch_client.records import RegionSet as RegionSetRecord
+from peakmatch_client.results import EmbedResult, PredictResult, SearchResult
 
 if TYPE_CHECKING:
     from peakmatch.service.core import Service
@@ -33,29 +38,53 @@ if TYPE_CHECKING:
 UNNAMED = "upload"
 
 
-def is_reference(collection: str) -> bool:
-    return collection.casefold() == REFERENCE_COLLECTION
-
-
-def no_collection(name: str) -> NotFoundError:
-    return NotFoundError("collection_not_found", f"There is no collection {name!r} that you may read.")
-
-
-@dataclass(frozen=True)
-class Subject:
-    """What a question is about: a file just read, a stored set or a reference."""
-
-    name: str
-    fingerprint: Fingerprint
-    id: str | None = None
-
-
 @dataclass(frozen=True)
 class Queries:
     """Answers from one bundle and, where there is a store, the collections that one caller may read."""
 
     bundle: Bundle
     library: "Library | None" = None
+
+    @property
+    def atlas(self) -> AtlasCollection:
+        return AtlasCollection(self.bundle)
+
+    def sources(self, names: Sequence[str] = ()) -> list[SetSource]:
+        """The named collections or, with no names, all that the caller may read. The atlas comes first."""
+        stored = [name for name in names if not is_reference(name)]
+        if stored and self.library is None:
+            raise no_collection(stored[0])
+        sources: list[SetSource] = [] if names and len(stored) == len(names) else [self.atlas]
+        return [*sources, self.library.open(stored)] if self.library and (stored or not names) else sources
+
+    def list_sets(self, listing: SetListing) -> Page[RegionSetRecord]:
+        """The atlas is listed only when it is named."""
+        sources = self.sources(listing.collection)[0 if listing.collection else 1 :]
+        found = [source.listed(listing) for source in sources]
+        entries = sorted((entry for entries, _ in found for entry in entries), key=lambda entry: entry[0])
+        return paging.page(entries, sum(total for _, total in found), listing)
+
+    def get_set(self, set_id: str) -> RegionSetRecord:
+        return self._locate(set_id)[1]
+
+    def subject(self, set_id: str) -> Subject:
+        """A stored set or a reference, ready for `neighbors` and other analyses."""
+        source, record = self._locate(set_id)
+        if record.error is not None:
+            raise ConflictError("not_embedded", f"This set could not be embedded: {record.error.message}")
+        if record.status == "pending":
+            raise ConflictError(
+                "not_ready", f"This set is still being embedded. Wait for job {record.job_id}."
+            )
+        if (found := source.fingerprints([set_id]).get(set_id)) is None:
+            raise no_set(set_id)
+        return Subject(record.name, found, set_id)
+
+    def _locate(self, set_id: str) -> tuple[SetSource, RegionSetRecord]:
+        for source in self.sources():
+            if record := source.find(set_id):
+                return source, record
+        raise no_set(set_id)
 
     def embed(self, data: bytes, options: EmbedOptions) -> EmbedResult:
         model = options.model
@@ -95,55 +124,43 @@ class Queries:
 
     def neighbors(self, subject: Subject, options: NeighborOptions) -> SearchResult:
         """The subject's predictions and neighbours. It is never its own neighbour."""
-        self._check_filter_keys(options)
-        found = [*self._in_atlas(subject, options), *self._in_store(subject, options)]
-        best = sorted((one for one in found if one.id != subject.id), key=lambda one: -one.score)
+        filters, k = self._filters(options.where), options.k + (subject.id is not None)
+        found = [
+            neighbor
+            for source in self.sources(options.collection)
+            for neighbor in source.neighbors(subject.fingerprint, options, filters, k)
+            if neighbor.id != subject.id
+        ]
+        best = sorted(found, key=lambda neighbor: -neighbor.score)
         answer = dict(self.predictions(subject, options)) | {"model": options.model}
         return SearchResult(**answer, neighbors=best[: options.k])
 
-    def _in_atlas(self, subject: Subject, options: NeighborOptions) -> list[Neighbor]:
-        if options.collection and not any(map(is_reference, options.collection)):
-            return []
-        k = options.k + (subject.id is not None)
-        model, by, filters = options.model, options.by, parse_filters(options.where, self.bundle.schema)
-        species = self.bundle.of(subject.fingerprint)
-        return atlas_neighbors(species, subject.fingerprint, model=model, by=by, k=k, filters=filters)
-
-    def _in_store(self, subject: Subject, options: NeighborOptions) -> list[Neighbor]:
-        if self.library is not None:
-            return self.library.neighbors(subject.fingerprint, options, options.k + (subject.id is not None))
-        if named := [name for name in options.collection if not is_reference(name)]:
-            raise no_collection(named[0])
-        return []
-
-    def _check_filter_keys(self, options: NeighborOptions) -> None:
-        """A misspelt key in `KEY!=VALUE` would otherwise leave nothing out, and nobody would notice."""
-        if not options.where:
-            return
-        atlas_keys = {
-            key for species in self.bundle.species.values() for key in species.atlas.references.labels
-        }
-        for key in {one.key for one in parse_filters(options.where)} - set(map(column_key, atlas_keys)):
-            if self.library is None or not self.library.has_label(key):
-                known = ", ".join(sorted(atlas_keys))
+    def _filters(self, where: list[str]) -> list[LabelFilter]:
+        """A misspelt key in `KEY!=VALUE` would leave nothing out, and nobody would notice."""
+        filters = parse_filters(where, self.bundle.schema) if where else []
+        for key in {rule.key for rule in filters}:
+            if not any(source.has_label(key) for source in self.sources()):
+                known = ", ".join(self.atlas.label_keys())
                 raise InputError("bad_filter", f"No region set has a label {key!r}. The atlas has: {known}.")
+        return filters
 
 
 def local_queries(settings: Settings | None = None) -> Queries:
     """Queries in this process, as the keyless local user. Nothing is created on disk.
 
-    A store answers with its active bundle, as its server would. Naming another bundle in the settings
-    leaves the store's collections out, since their vectors cannot be compared with that bundle's.
+    A store answers with its active bundle, as its server would. Naming a bundle with other encoders in
+    the settings leaves the store's collections out, since their vectors cannot be compared with its own.
     """
     settings = settings or Settings.load()
-    if settings.has_store:
+    if settings.has_store and (service := _service(settings)).state().active_bundle:
         from peakmatch.service.access import LOCAL
         from peakmatch.service.library import queries_for
 
-        service = _service(settings)
-        active = service.state().active_bundle
-        if active is not None and (settings.bundle is None or bundle_version(settings.bundle) == active):
-            return queries_for(service, LOCAL)
+        stored = queries_for(service, LOCAL)
+        if settings.bundle is None or bundle_version(settings.bundle) == stored.bundle.version:
+            return stored
+        named = _bundle(settings.bundle, bundle_version(settings.bundle))
+        return Queries(named, stored.library if named.encoders == stored.bundle.encoders else None)
     path = settings.bundle or SHIPPED_BUNDLE
     return Queries(_bundle(path, bundle_version(path)))
 

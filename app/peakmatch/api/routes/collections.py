@@ -6,7 +6,8 @@ from peakmatch.routing import Download, Router
 from peakmatch.service import collections, editing, export, heads
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch_client.options import CollectionChanges, ModelChoice, NewCollection
+from peakmatch.service.library import queries_for
+from peakmatch_client.options import CollectionChanges, NewCollection, SpeciesChoice
 from peakmatch_client.paging import Page
 from peakmatch_client.records import Collection as CollectionRecord
 from peakmatch_client.records import Job as JobRecord
@@ -62,14 +63,14 @@ def relabel_collection(service: Service, caller: Caller, collection: str, file: 
 @router.get("/{collection}/sheet", WORKBOOK)
 def export_collection_sheet(service: Service, caller: Caller, collection: str) -> Download:
     """A workbook of the sets' names, assemblies and labels."""
-    return Download(partial(export.export_sheet, service, caller, collection), "sheet.xlsx")
+    return Download(partial(export.export_sheet, queries_for(service, caller), collection), "sheet.xlsx")
 
 
 @router.get("/{collection}/vectors", PARQUET)
 def export_collection_vectors(
-    service: Service, caller: Caller, collection: str, options: ModelChoice
+    service: Service, caller: Caller, collection: str, options: SpeciesChoice
 ) -> Download:
-    """Parquet, with the columns `id`, `name`, `labels` and `vector`."""
+    """Parquet, with the columns `id`, `name`, `labels` and `vector`. One file holds one species."""
     return Download(
-        partial(export.export_vectors, service, caller, collection, options.model), "vectors.parquet"
+        partial(export.export_vectors, queries_for(service, caller), collection, options), "vectors.parquet"
     )

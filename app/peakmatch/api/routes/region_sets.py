@@ -4,7 +4,7 @@ from peakmatch.routing import BYTES, Download, Router
 from peakmatch.service import editing, region_sets, uploads
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.queries import Queries
+from peakmatch.service.library import queries_for
 from peakmatch_client.options import NeighborOptions, PredictionOptions, SetChanges, SetListing, UploadOptions
 from peakmatch_client.paging import Page
 from peakmatch_client.records import RegionSet as RegionSetRecord
@@ -23,12 +23,12 @@ def upload_region_set(service: Service, caller: Caller, file: bytes, options: Up
 @router.get("")
 def list_region_sets(service: Service, caller: Caller, options: SetListing) -> Page[RegionSetRecord]:
     """The stored sets that you may read, oldest first. `collection=reference` lists the atlas."""
-    return region_sets.list_sets(service, caller, options)
+    return queries_for(service, caller).list_sets(options)
 
 
 @router.get("/{id}")
 def get_region_set(service: Service, caller: Caller, id: str) -> RegionSetRecord:
-    return region_sets.get_set(service, caller, id)
+    return queries_for(service, caller).get_set(id)
 
 
 @router.patch("/{id}")
@@ -43,19 +43,19 @@ def delete_region_set(service: Service, caller: Caller, id: str) -> None:
 
 
 @router.get("/{id}/neighbors")
-def region_set_neighbors(
-    service: Service, caller: Caller, queries: Queries, id: str, options: NeighborOptions
-) -> SearchResult:
+def region_set_neighbors(service: Service, caller: Caller, id: str, options: NeighborOptions) -> SearchResult:
     """What `/v1/search` answers for its file, without the set itself."""
-    return queries.neighbors(region_sets.subject(service, caller, id, queries.bundle), options)
+    queries = queries_for(service, caller)
+    return queries.neighbors(queries.subject(id), options)
 
 
 @router.get("/{id}/predictions")
 def region_set_predictions(
-    service: Service, caller: Caller, queries: Queries, id: str, options: PredictionOptions
+    service: Service, caller: Caller, id: str, options: PredictionOptions
 ) -> PredictResult:
     """What `/v1/predict` answers for its file."""
-    return queries.predictions(region_sets.subject(service, caller, id, queries.bundle), options)
+    queries = queries_for(service, caller)
+    return queries.predictions(queries.subject(id), options)
 
 
 @router.get("/{id}/file", BYTES)

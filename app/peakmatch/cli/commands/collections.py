@@ -76,17 +76,18 @@ def export(
         ),
     ],
     model: options.Model = None,
+    species: Annotated[str | None, typer.Option(help="Whose vectors, in a collection of several.")] = None,
     server: options.Server = None,
 ) -> None:
     """Save a collection's original files and labels, or its vectors."""
     from peakmatch.cli import backends, exporting, saving, terminal
 
     vectors = out.suffix.lower() == ".parquet"
-    if model and not vectors:
-        raise InputError("bad_option", "--model chooses vectors, so --out must end in .parquet.")
+    if (model or species) and not vectors:
+        raise InputError("bad_option", "--model and --species choose vectors, so --out must end in .parquet.")
     with saving.saving(out), backends.connect_to_store(server, collection) as store:
         if vectors:
-            store.export_vectors(collection, out, model=model)
+            store.export_vectors(collection, out, model=model, species=species)
         else:
             exporting.export_files(store, collection, out)
     terminal.print_note(f"Wrote {out}.")

@@ -1,22 +1,23 @@
 """Checking a stored collection, or the atlas itself, against its labels."""
 
 from collections.abc import Iterator
+from functools import cache
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
-from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
 from peakmatch.errors import InputError
 from peakmatch.features.checks import pairs, verdicts
 from peakmatch.features.checks.auditing import Auditor
 from peakmatch.models.bundle import Bundle
-from peakmatch.service import collections, region_sets
 from peakmatch.service.access import Caller
+from peakmatch.service.atlas import AtlasCollection
 from peakmatch.service.core import Service
-from peakmatch.service.fingerprints import with_fingerprints
 from peakmatch.service.jobs import Outcome, job_kind, submit
-from peakmatch.service.queries import is_reference
-from peakmatch.store.tables import Job, StoredSet
-from peakmatch_client.checks import CheckResult, FileEvidence
+from peakmatch.service.library import StoredCollections, queries_for
+from peakmatch.service.sources import SetSource
+from peakmatch.store.tables import Collection, Job
+from peakmatch_client.checks import FileEvidence
+from peakmatch_client.options import SetListing
 from peakmatch_client.records import Failure
 from peakmatch_client.records import Job as JobRecord
 
@@ -25,53 +26,34 @@ _NOT_READY = Failure(code="not_ready", message="This set is not embedded yet. Au
 
 
 def start_audit(service: Service, caller: Caller, name: str) -> JobRecord:
-    return submit(service, caller, "audit", {}, _audited(service, caller, name))
+    [source] = queries_for(service, caller).sources([name])
+    if not (sets := source.count()):
+        raise InputError("empty_collection", f"The collection {name!r} has no files to audit.")
+    pairs.require_few_enough(sets)
+    stored = source.members[0].id if isinstance(source, StoredCollections) else None
+    return submit(service, caller, "audit", {}, stored)
 
 
 @job_kind("audit")
 def _run(service: Service, job: Job) -> Outcome:
-    return Outcome(_audit(service, service.bundle(job.bundle), job.collection_id).model_dump(mode="json"))
-
-
-def _audited(service: Service, caller: Caller, name: str) -> str | None:
-    """The collection's id, or None for the atlas."""
-    if is_reference(name):
-        pairs.require_few_enough(len(service.bundle().first.atlas.references))
-        return None
+    bundle = service.bundle(job.bundle)
     with service.database.read() as session:
-        found = collections.find(session, caller, name).id
-        sets = session.scalar(select(func.count()).where(StoredSet.collection_id == found))
-    if not sets:
-        raise InputError("empty_collection", f"The collection {name!r} has no files to audit.")
-    pairs.require_few_enough(sets)
-    return found
+        members = list(session.scalars(select(Collection).filter_by(id=job.collection_id)))
+    source = StoredCollections(service, bundle, members) if job.collection_id else AtlasCollection(bundle)
+    return Outcome(pairs.compare(list(_evidence(bundle, source))).model_dump(mode="json"))
 
 
-def _audit(service: Service, bundle: Bundle, collection_id: str | None) -> CheckResult:
-    found = _references(bundle) if collection_id is None else _stored(service, bundle, collection_id)
-    return pairs.compare([evidence.model_copy(update={"id": set_id}) for set_id, evidence in found])
-
-
-def _references(bundle: Bundle) -> Iterator[tuple[str, FileEvidence]]:
-    auditor = Auditor(bundle.first)
-    for one in bundle.first.atlas.references:
-        yield one.id, auditor.check(reference_fingerprint(bundle.first, one.id), one.name, one.labels)
-
-
-def _stored(service: Service, bundle: Bundle, collection_id: str) -> Iterator[tuple[str, FileEvidence]]:
+def _evidence(bundle: Bundle, source: SetSource) -> Iterator[FileEvidence]:
     """By name. Only a few fingerprints are in memory at a time."""
-    auditor = Auditor(bundle.first)
-    listing = region_sets.described(bundle.version).where(StoredSet.collection_id == collection_id)
-    with service.database.read() as session:
-        rows = session.execute(listing.order_by(StoredSet.pk).limit(pairs.MAX_FILES + 1))
-        records = sorted(map(region_sets.record, rows), key=lambda one: one.name)
+    auditor = cache(Auditor)
+    listed, _ = source.listed(SetListing.model_construct(limit=pairs.MAX_FILES))
+    records = [record for _, record in sorted(listed, key=lambda entry: (entry[1].name, entry[0]))]
     for start in range(0, len(records), _AT_ONCE):
-        part = records[start : start + _AT_ONCE]
-        query = with_fingerprints(bundle.version).where(StoredSet.id.in_([one.id for one in part]))
-        with service.database.read() as session:
-            embedded = {stored.id: data for stored, data in session.execute(query)}
-        for one in part:
-            if one.id in embedded:
-                yield one.id, auditor.check(Fingerprint.from_bytes(embedded[one.id]), one.name, one.labels)
+        batch = records[start : start + _AT_ONCE]
+        fingerprints = source.fingerprints([record.id for record in batch])
+        for record in batch:
+            if found := fingerprints.get(record.id):
+                evidence = auditor(bundle.of(found)).check(found, record.name, record.labels)
             else:
-                yield one.id, verdicts.unread(one.name, **dict(one.error or _NOT_READY))
+                evidence = verdicts.unread(record.name, **dict(record.error or _NOT_READY))
+            yield evidence.model_copy(update={"id": record.id})

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from peakmatch.analysis.fingerprint import fingerprint_peaks, reference_fingerprint
+from peakmatch.analysis.fingerprint import fingerprint_peaks
 from peakmatch.analysis.label_choice import choose_label
 from peakmatch.analysis.predictions import predict_with_heads
 from peakmatch.errors import InputError, NotFoundError
@@ -15,7 +15,8 @@ from peakmatch.models.kernel import ProfileKernel
 from peakmatch.regions.peaks import Peaks
 from peakmatch.regions.placement import place
 from peakmatch.regions.reading import read_peaks
-from peakmatch.service.queries import UNNAMED, Queries, Subject, is_reference, no_collection
+from peakmatch.service.queries import UNNAMED, Queries
+from peakmatch.service.sources import Subject, is_reference, no_collection
 from peakmatch_client.explanations import Explained, ExplainOptions, Explanation, Question
 from peakmatch_client.options import (
     HEAD_INPUTS,
@@ -48,19 +49,11 @@ def explain_set(queries: Queries, set_id: str, question: Question) -> Explanatio
 
 def find_subject(queries: Queries, text: str) -> Subject:
     """A reference by its id or name, or a stored set that the caller may read by its id."""
-    references = queries.bundle.first.atlas.references
-    found = [one for one in references if one.id == text]
-    found = found or [one for one in references if one.name.casefold() == text.casefold()]
-    if len(found) > 1:
-        ids = ", ".join(one.id for one in found[:10])
+    named = [] if queries.atlas.find(text) else queries.atlas.ids_named(text)
+    if len(named) > 1:
+        ids = ", ".join(named[:10])
         raise InputError("bad_option", f"Several references are called {text!r}. Give an id: {ids}.")
-    if found:
-        return Subject(found[0].name, reference_fingerprint(queries.bundle.first, found[0].id), found[0].id)
-    if queries.library is None:
-        raise NotFoundError("region_set_not_found", f"There is no region set {text!r} that you may read.")
-    from peakmatch.service.region_sets import subject
-
-    return subject(queries.library.service, queries.library.caller, text, queries.bundle)
+    return queries.subject(named[0] if named else text)
 
 
 def _check(question: Question) -> None:

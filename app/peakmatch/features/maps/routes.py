@@ -3,9 +3,9 @@
 from peakmatch.examples import example_peaks
 from peakmatch.features.maps import service as maps
 from peakmatch.routing import TEXT, Router
-from peakmatch.service import region_sets
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
+from peakmatch.service.library import queries_for
 from peakmatch.service.queries import Queries
 from peakmatch_client.maps import AtlasMap, FileMapOptions, MapOptions
 
@@ -14,7 +14,7 @@ router = Router("atlas")
 
 @router.get("/map")
 def atlas_map(queries: Queries, options: MapOptions) -> AtlasMap:
-    """Every reference's place on a two-dimensional map."""
+    """The references of one species on a two-dimensional map."""
     return maps.atlas_map(queries.bundle, options)
 
 
@@ -27,8 +27,8 @@ def file_map(queries: Queries, file: bytes, options: FileMapOptions) -> AtlasMap
 @router.get("/region-sets/{id}/map")
 def region_set_map(service: Service, caller: Caller, id: str, options: MapOptions) -> AtlasMap:
     """The map, with the set's place as `query`."""
-    bundle = service.bundle()
-    return maps.atlas_map(bundle, options, region_sets.subject(service, caller, id, bundle))
+    queries = queries_for(service, caller)
+    return maps.atlas_map(queries.bundle, options, queries.subject(id))
 
 
 @router.get("/example", TEXT)

@@ -7,7 +7,7 @@ import numpy as np
 from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.layout import Layout, sample
 from peakmatch.models.space import best_rows
-from peakmatch.service.queries import Subject
+from peakmatch.service.sources import Subject
 from peakmatch_client.maps import AtlasMap, MapOptions, MapPoint, Position
 
 MAX_POINTS = 2000

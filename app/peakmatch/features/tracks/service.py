@@ -13,7 +13,9 @@ from peakmatch.regions.region_set import RegionSet
 from peakmatch.service import region_sets
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.queries import UNNAMED, Subject
+from peakmatch.service.library import queries_for
+from peakmatch.service.queries import UNNAMED
+from peakmatch.service.sources import Subject
 from peakmatch_client.options import ReadOptions
 from peakmatch_client.tracks import Track, TrackOptions
 
@@ -24,13 +26,13 @@ _LOOK_ALIKES = str.maketrans('<>&="\\', "\u2039\u203a\uff06\uff1d\u201d\uff3c")
 
 
 def describe(service: Service, caller: Caller, set_id: str, options: TrackOptions) -> Track:
-    bundle = service.bundle()
-    return _describe(bundle, set_id, region_sets.subject(service, caller, set_id, bundle), options)
+    queries = queries_for(service, caller)
+    return _describe(queries.bundle, set_id, queries.subject(set_id), options)
 
 
 def stored_track(service: Service, caller: Caller, set_id: str, options: TrackOptions) -> Iterator[bytes]:
-    bundle = service.bundle()
-    subject = region_sets.subject(service, caller, set_id, bundle)
+    queries = queries_for(service, caller)
+    bundle, subject = queries.bundle, queries.subject(set_id)
     track = _describe(bundle, set_id, subject, options)
     assembly = bundle.assemblies[track.genome]
     if track.shows == "peaks":
