@@ -1,3 +1,4 @@
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -38,3 +39,13 @@ def private_home(tmp_path, monkeypatch):
 def shipped():
     """The human part of the shipped bundle. `shipped.bundle` is the whole."""
     return Bundle.load(SHIPPED_BUNDLE).first
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """What release 0.1.0 made and answered (see released/make_archive.py). Copy a store before opening it."""
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(Path(__file__).with_name("released") / "0.1.0.tar.xz") as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
+    return folder

@@ -17,7 +17,7 @@ from peakmatch_client.options import (
 )
 from peakmatch_client.peaks import prepare
 from peakmatch_client.report import Cell, Column, Report, Section
-from peakmatch_client.results import EmbedResult
+from peakmatch_client.results import EmbedResult, InputReport
 
 MAX_QUERIES = 100
 SHOWN = 5
@@ -47,6 +47,7 @@ class Embedded(BaseModel):
     file: Name
     bundle: Word
     model: Word
+    input: InputReport | None = Field(default=None, description="It tells the species; by default the first.")
     vector: list[Annotated[float, Field(ge=-1e9, le=1e9)]]
 
 
@@ -67,7 +68,7 @@ def gene_sets_content(gene_sets: GeneSets) -> bytes:
 def heat_map_body(queries: Sequence[str | EmbedResult], options: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(queries, str | EmbedResult):
         raise TypeError("The queries are a list of ids and answers of embed.")
-    sent = [one if isinstance(one, str) else one.model_dump(exclude={"input"}) for one in queries]
+    sent = [one if isinstance(one, str) else one.model_dump() for one in queries]
     return {"queries": sent, **parameters(options)}
 
 

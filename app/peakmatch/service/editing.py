@@ -11,12 +11,14 @@ from sqlalchemy.orm import Session
 from peakmatch.errors import ConflictError, InputError, LimitError
 from peakmatch.service import collections, heads, jobs, purging, region_sets
 from peakmatch.service.access import Caller
+from peakmatch.service.atlas import AtlasCollection
 from peakmatch.service.core import Service
 from peakmatch.service.options import merged_labels
+from peakmatch.service.sources import no_set
 from peakmatch.store.database import Write
 from peakmatch.store.labelling import set_labels
 from peakmatch.store.tables import Collection, Job, StoredSet
-from peakmatch_client.options import REFERENCE_COLLECTION, SetChanges
+from peakmatch_client.options import SetChanges
 from peakmatch_client.records import RegionSet, Relabelling
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ MAX_SHEET_ROWS = 10_000  # they are applied under the write lock
 
 
 def update_set(service: Service, caller: Caller, set_id: str, changes: SetChanges) -> RegionSet:
-    _refuse_reference(service, caller, set_id)
+    _refuse_reference(service, set_id)
     with service.database.write() as write:
         stored = _writable_set(write, caller, set_id)
         name, source = changes.name or stored.name, stored.collection_id
@@ -60,7 +62,7 @@ def delete_set(service: Service, caller: Caller, set_id: str) -> None:
         service.indexes.snapshots.discard_collection(stored.collection_id)
         purging.start(service, purges)
 
-    _refuse_reference(service, caller, set_id)
+    _refuse_reference(service, set_id)
     purging.making_room(service, deletion)
 
 
@@ -71,8 +73,8 @@ def _leave_collection(write: Write, stored: StoredSet) -> None:
     jobs.withdraw_results(write, stored.collection_id)
 
 
-def _refuse_reference(service: Service, caller: Caller, set_id: str) -> None:
-    if region_sets.get_set(service, caller, set_id).collection_id == REFERENCE_COLLECTION:
+def _refuse_reference(service: Service, set_id: str) -> None:
+    if AtlasCollection(service.bundle()).find(set_id):
         raise collections.read_only_atlas()
 
 
@@ -80,7 +82,7 @@ def _writable_set(session: Session, caller: Caller, set_id: str) -> StoredSet:
     query = select(StoredSet, Collection).join(Collection).where(StoredSet.id == set_id, caller.readable)
     row = session.execute(query).first()
     if row is None:
-        raise region_sets.no_set(set_id)
+        raise no_set(set_id)
     collections.writable(caller, row[1])
     return row[0]
 

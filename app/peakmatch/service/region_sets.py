@@ -62,5 +62,3 @@ def download(service: Service, caller: Caller, set_id: str) -> tuple[RegionSetRe
         if error.code not in FILE_FAULTS:
             raise
         raise ConflictError(error.code, f"{found.name} ({found.id}): {error.message}") from None
-
-

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
 from peakmatch.fitting.groups import classes_of
-from peakmatch.labels import LabelFilter, passes
+from peakmatch.labels import LabelFilter
 from peakmatch.models.atlas import Atlas
 from peakmatch_client.biology import Dimension, Unit
 
@@ -60,7 +60,7 @@ class Contrast:
 
 def labelled(atlas: Atlas, key: str, filters: list[LabelFilter]) -> NDArray[np.bool_]:
     """The references that have a value for `key` and pass the filters."""
-    return (atlas.column(key) != "") & [passes(reference.labels, filters) for reference in atlas.references]
+    return (atlas.column(key) != "") & atlas.references.passing(filters)
 
 
 def groups_of(atlas: Atlas, key: str) -> NDArray[np.int64]:

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError, LimitError
-from peakmatch.labels import LabelFilter, passes
+from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import SpeciesBundle
-from peakmatch.models.space import Space
+from peakmatch.models.space import Space, best_rows
 from peakmatch_client.biology import HeatMap, Merge, Sample
 
 MAX_SAMPLES = 150
@@ -21,15 +21,10 @@ def heat_map(
 ) -> HeatMap:
     """Each query brings its `k` closest references among those that pass the filters."""
     atlas, space = bundle.atlas, Space.pearson(vectors.shape[1])
-    points, known, asked = (
-        space.project(vectors),
-        space.project(atlas.vectors["re-vae"]),
-        {q.id for q in queries},
-    )
-    allowed = np.flatnonzero(
-        [passes(one.labels, filters) and one.id not in asked for one in atlas.references]
-    )
-    rows = np.unique(allowed[np.argsort(-points @ known[allowed].T, axis=1, kind="stable")[:, :k]])
+    points, known = space.project(vectors), space.project(atlas.vectors["re-vae"])
+    itself = [atlas.references.ids.equals(query.id) for query in queries if query.id]
+    allowed = np.flatnonzero(atlas.references.passing(filters) & ~np.any(itself, axis=0))
+    rows = np.unique(allowed[best_rows(points @ known[allowed].T, k)])
     references = (atlas.references[row] for row in rows)
     samples = queries + [
         Sample(name=one.name, id=one.id, query=False, labels=one.labels) for one in references

@@ -1,7 +1,5 @@
 """What RE-VAE's latent space says about a label, and the heat map of queries among their references."""
 
-from collections import defaultdict
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -81,45 +79,43 @@ def label_biology(whole: Bundle, options: BiologyOptions, gene_sets: bytes | Non
 
 
 def draw_heat_map(queries: Queries, request: HeatMapRequest) -> HeatMap:
-    samples, vectors = zip(*(_query(queries, one) for one in request.queries), strict=True)
-    return heat_map(
-        queries.bundle.first,
-        list(samples),
-        np.array(vectors),
-        request.k,
-        _filters(queries.bundle.first, request.where),
-    )
+    samples, vectors, of = zip(*(_query(queries, given) for given in request.queries), strict=True)
+    if len(set(of)) > 1:
+        raise InputError(
+            "species_mismatch", "Vectors of two species do not compare. Draw a heat map of each."
+        )
+    return heat_map(of[0], list(samples), np.array(vectors), request.k, _filters(of[0], request.where))
 
 
 def _filters(bundle: SpeciesBundle, where: list[str]) -> list[LabelFilter]:
     filters = parse_filters(where, bundle.schema)
     for wanted in filters:  # a misspelt `KEY!=VALUE` would leave nothing out, and nobody would notice
-        if not any(wanted.finds(reference.labels) for reference in bundle.atlas.references):
+        if not bundle.atlas.references.found_by([wanted]).any():
             choose_label(f"{wanted.key}={wanted.value}", _atlas_labels(bundle))
     return filters
 
 
-def _query(queries: Queries, given: str | Embedded) -> tuple[Sample, NDArray[np.float32]]:
+def _query(queries: Queries, given: str | Embedded) -> tuple[Sample, NDArray[np.float32], SpeciesBundle]:
     if isinstance(given, str):
         found = find_subject(queries, given)
-        return Sample(name=found.name, id=found.id, query=True, labels={}), found.fingerprint.vectors[
-            "re-vae"
-        ]
-    version, dimensions = queries.bundle.version, queries.bundle.first.atlas.vectors["re-vae"].shape[1]
+        sample = Sample(name=found.name, id=found.id, query=True, labels={})
+        return sample, found.fingerprint.vectors["re-vae"], queries.bundle.of(found.fingerprint)
+    species = queries.bundle.on(given.input.genome if given.input else None)
+    version, dimensions = species.version, species.model("re-vae").dimensions
     if (given.bundle, given.model, len(given.vector)) != (version, "re-vae", dimensions):
         message = (
             f"The vector of {given.file!r} is not from bundle {version} with model=re-vae. Embed it again."
         )
         raise InputError("bad_option", message)
-    return Sample(name=given.file, id=None, query=True, labels={}), np.array(given.vector, dtype=np.float32)
+    return (
+        Sample(name=given.file, id=None, query=True, labels={}),
+        np.array(given.vector, dtype=np.float32),
+        species,
+    )
 
 
 def _atlas_labels(bundle: SpeciesBundle) -> dict[str, list[str]]:
-    values = defaultdict(set)
-    for reference in bundle.atlas.references:
-        for key, value in reference.labels.items():
-            values[key].add(value)
-    return {key: sorted(found) for key, found in values.items()}
+    return {key: column.values[1:] for key, column in bundle.atlas.references.labels.items()}
 
 
 def _assembly(bundle: SpeciesBundle, genome: str | None) -> Assembly:

@@ -10,7 +10,7 @@ from peakmatch.analysis.neighbors import atlas_neighbors
 from peakmatch.errors import InputError
 from peakmatch.features.cells.matrix import CellMatrix
 from peakmatch.features.cells.placed import PlacedCells
-from peakmatch.labels import LabelFilter, column_key, passes
+from peakmatch.labels import LabelFilter, column_key
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch_client.options import DEFAULT_MODEL
 from peakmatch_client.results import Neighbor
@@ -20,10 +20,9 @@ _SPACE = "origin"
 
 
 def check_filters(bundle: SpeciesBundle, filters: list[LabelFilter]) -> None:
-    labels = [reference.labels for reference in bundle.atlas.references]
-    keys = {key for one in labels for key in one}
+    keys = bundle.atlas.references.labels
     misspelt = {one.key for one in filters} - set(map(column_key, keys))
-    if misspelt or (filters and not any(passes(one, filters) for one in labels)):
+    if misspelt or (filters and not bundle.atlas.references.passing(filters).any()):
         raise InputError(
             "bad_filter", f"The filters match no reference. The atlas has: {', '.join(sorted(keys))}."
         )

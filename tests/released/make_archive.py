@@ -1,6 +1,6 @@
 """How 0.1.0.tar.xz was made: a trained bundle, a store and a backup of synthetic files, with their answers.
 
-Run it from the repository's root, with release 0.1.0 installed: python -m tests.upgrades.make_archive OUT
+Run it from the repository's root, with release 0.1.0 installed: python -m tests.released.make_archive OUT
 """
 
 import json
