@@ -17,7 +17,7 @@ def check(bundle, peaks):
         options = CheckOptions(
             name=name, genome="hg38", label=[f"{key}={one}" for key, one in labels.items()]
         )
-        return check_file(bundle, peaks(*what), options)
+        return check_file(bundle.bundle, peaks(*what), options)
 
     return run
 
