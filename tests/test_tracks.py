@@ -118,8 +118,27 @@ def test_a_file_becomes_a_clean_track_whose_name_stays_text(http, peaks):
 def test_a_browser_gets_chromosomes_and_promoters(http):
     assert "chr1\t248956422" in http.get("/v1/genomes/GRCh38/chrom.sizes").text.splitlines()
     rows = [row.split("\t") for row in http.get("/v1/genomes/hg19/promoters.bed").text.splitlines()]
-    gapdh = [(row[0], int(row[1]) < 6_643_700 < int(row[2])) for row in rows if row[3] == "GAPDH"]
-    assert ("chr12", True) in gapdh
+    for gene, chrom, tss in (("GAPDH", "chr12", 6_643_700), ("MYC", "chr8", 128_748_314)):
+        named = [row for row in rows if row[3] == gene]
+        assert {(row[0], int(row[1]) - 2000 < tss < int(row[2]) + 2000) for row in named} == {(chrom, True)}
+
+
+@pytest.mark.parametrize(
+    ("genome", "row"),
+    [
+        ("hg19", "chr8 128748314 128753680 MYC 0 +"),
+        ("hg38", "chr12 7789395 7796061 NANOG 0 +"),
+        ("hg38", "chr10 87863437 87971930 PTEN 0 +"),
+        ("mm10", "chr19 32757497 32826160 Pten 0 +"),
+        ("mm39", "chr15 61857240 61862223 Myc 0 +"),
+    ],
+)
+def test_genes_are_whole_and_in_their_place(http, shipped, genome, row):
+    assert row.replace(" ", "\t") in http.get(f"/v1/genomes/{genome}/genes.bed").text.splitlines()
+    species, (chrom, start, end, symbol, *_) = shipped.bundle.on(genome), row.split()
+    assembly = species.assemblies[genome]
+    spelt, gene = species.catalogue.genes_on(genome).locate(assembly, symbol.swapcase())
+    assert (spelt, assembly.rows(gene.start, gene.end)) == (symbol, [(chrom, int(start), int(end))])
 
 
 def test_the_map_keeps_neighbours_together_and_puts_a_file_among_its_own(http, stored, peaks, bundle):

@@ -58,14 +58,21 @@ class DrivingRegion(Record):
     start: int
     end: int
     effect: float = Field(description="What the score loses if this region alone is removed.")
-    genes: list[str]
-    distance: int | None = Field(description="To the element that gives the genes; 0 if they overlap.")
+    nearest_gene: str | None = Field(description="Null if the bundle has no gene on this chromosome.")
+    distance: int | None = Field(description="To the nearest gene; 0 if they overlap.")
+    linked_genes: list[str] = Field(description="Linked to it by the catalogue. They may lie far away.")
+    genes: list[str] = Field(description="The nearest gene, then the linked ones.")
 
 
 class DrivingGene(Record):
     gene: str
+    linked: bool = Field(description="Whether it is the regions' linked gene, for want of gene positions.")
     regions: int
-    effect: float = Field(description="The sum over the listed regions whose first gene it is.")
+    effect: float = Field(description="The sum over the listed regions whose gene it is.")
+
+    @property
+    def kind(self) -> str:
+        return "linked" if self.linked else "nearest"
 
 
 class Removal(Record):
@@ -87,7 +94,10 @@ class Explanation(Answer):
     removals: list[Removal] = Field(description="Without the listed regions, and without 1% to 20% of all.")
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        return (one.row() | {"genes": ",".join(one.genes)} for one in self.regions)
+        return (
+            one.row() | {"linked_genes": ",".join(one.linked_genes), "genes": ",".join(one.genes)}
+            for one in self.regions
+        )
 
     def _sections(self) -> list[Section]:
         what = self.explained
@@ -107,15 +117,24 @@ class Explanation(Answer):
             [
                 Cell(f"{one.chrom}:{one.start + 1}-{one.end}"),
                 Cell(f"{one.effect:.2e}", bar=one.effect / strongest),
-                Cell(", ".join(one.genes[:4]) + (f" ({one.distance:,} bp away)" if one.distance else "")),
+                Cell((one.nearest_gene or "") + (f" ({one.distance:,} bp away)" if one.distance else "")),
+                Cell(", ".join(one.linked_genes[:3])),
             ]
             for one in shown
         ]
         notes = [Cell(f"The strongest {len(shown)} of {len(self.regions):,}; the track has all.", "quiet")]
         if self.genes:
-            notes.append(Cell(f"Top genes: {', '.join(one.gene for one in self.genes[:10])}"))
+            top = ", ".join(gene.gene for gene in self.genes[:10])
+            notes.append(Cell(f"Top genes ({self.genes[0].kind}): {top}"))
         return Section(
-            [Column("Driving regions", whole=True), Column("Effect"), Column("Genes")], rows, notes
+            [
+                Column("Driving regions", whole=True),
+                Column("Effect"),
+                Column("Nearest gene"),
+                Column("Linked genes"),
+            ],
+            rows,
+            notes,
         )
 
     def _removals(self) -> Section:

@@ -45,7 +45,7 @@ def test_the_example_by_keyboard_on_a_narrow_screen(page, server):
     expect(page.locator("#result .query")).to_be_visible()
     expect(page.locator("#result .dot.near")).to_have_count(10)
     neighbors = [f"{one['name']} (model's regions)" for one in answer["neighbors"][:5]]
-    expect(track_labels(page)).to_contain_text(["Synthetic example", *neighbors, "Promoters"])
+    expect(track_labels(page)).to_contain_text(["Synthetic example", *neighbors, "Genes"])
 
     last = answer["neighbors"][-1]["name"]
     tab_to(page, f"Add {last} as a track")
@@ -123,9 +123,10 @@ def test_the_map_is_saved_and_a_gene_is_found_offline(page, server, peak_file):
     assert {"This file", *legend} <= {text.text for text in figure.iterfind(".//{*}text")}
 
     expect(track_labels(page)).to_have_count(7)
-    page.locator(".igv-search-input").fill("GATA1")
-    page.keyboard.press("Enter")
-    expect(page.locator(".igv-search-input")).to_have_value(re.compile("^chrX:48,6"))
+    for gene, place in (("myc", "chr8:128,74.*-128,75"), ("PTEN", "chr10:89,62.*-89,73")):
+        page.locator(".igv-search-input").fill(gene)
+        page.keyboard.press("Enter")
+        expect(page.locator(".igv-search-input")).to_have_value(re.compile(f"^{place}"))
 
 
 def test_a_file_that_is_in_the_atlas_is_told_so(page, server, shared):

@@ -9,6 +9,7 @@ from peakmatch.features.explanations import attribution
 from peakmatch.features.explanations.report import explanation_track
 from peakmatch.features.explanations.service import explain_file, explain_set
 from peakmatch.models.catalogue import Catalogue
+from peakmatch.models.genes import Genes
 from peakmatch.models.pooling import pool
 from peakmatch.models.universe import Universe, count, pack, unpack
 from peakmatch.regions.assembly import Assembly
@@ -146,7 +147,7 @@ def test_a_file_of_one_peak_is_explained_with_a_warning(shipped, queries, questi
     assert np.isfinite([found.outcome.score, *(one.effect for one in found.regions)]).all()
 
 
-def test_genes_come_from_overlapping_elements_or_else_the_nearest():
+def test_linked_genes_are_those_of_overlapping_elements():
     assembly = Assembly("toy", {"a": 200_000, "b": 200_000})
     b = int(assembly.offsets[1])
     elements = {
@@ -158,11 +159,22 @@ def test_genes_come_from_overlapping_elements_or_else_the_nearest():
     universe = Universe.of({"toy": tuple(np.array(list(elements)).T)})
     catalogue = Catalogue(universe, np.arange(4) == 1, "\n".join(elements.values()), {})
     expected = {
-        (2050, 2060): (["PROMOTER", "SHARED", "LONG"], 0),
-        (8000, 8100): (["LONG", "SHARED"], 0),
-        (9000, 9100): (["LONG", "SHARED"], 1),
-        (20_000, 20_100): (["LONG", "SHARED"], 11_001),
-        (100_000, 100_100): ([], None),
-        (b, b + 100): ([], None),
+        (2050, 2060): ["PROMOTER", "SHARED", "LONG"],
+        (8000, 8100): ["LONG", "SHARED"],
+        (9000, 9100): [],
+        (20_000, 20_100): [],
+        (b, b + 100): [],
     }
-    assert catalogue.genes_near(assembly, *np.array(list(expected)).T) == list(expected.values())
+    assert catalogue.linked_genes("toy", *np.array(list(expected)).T) == list(expected.values())
+
+
+def test_the_nearest_gene_is_as_far_as_a_search_of_all_genes_finds():
+    assembly, rng = Assembly("toy", {"a": 50_000, "b": 50_000, "bare": 50_000}), np.random.default_rng(0)
+    left = np.sort(rng.integers(0, 40_000, 40) + assembly.offsets[rng.integers(0, 2, 40)])
+    right, forward = left + rng.choice([50, 500, 9000], 40, p=[0.5, 0.4, 0.1]), rng.random(40) < 0.5
+    genes = Genes([str(row) for row in range(40)], left, right, forward, forward)
+    start = rng.integers(0, 49_000, 600) + assembly.offsets[rng.integers(0, 3, 600)]
+    for at, symbol, distance in zip(start, *genes.nearest(assembly, start, start + 300), strict=True):
+        own = np.flatnonzero(left // 50_001 == at // 50_001)
+        gaps = {str(row): max(0, left[row] - (at + 300) + 1, at - right[row] + 1) for row in own}
+        assert distance == gaps.get(symbol) == min(gaps.values(), default=None)

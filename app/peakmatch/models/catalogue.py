@@ -13,7 +13,6 @@ from peakmatch.regions.overlap import RegionIndex
 from peakmatch.regions.region_set import RegionSet
 
 FIGURES = ("peaks", "median_width", "promoter_share", "exclusion_share")
-MAX_GENE_DISTANCE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,35 +47,21 @@ class Catalogue:
         middle = peaks.middle
         middles = RegionIndex(middle, middle + 1)
         edges = (self._promoter_edges(peaks.assembly), self.exclusion[peaks.assembly.name])
-        kinds = [RegionSet(peaks.assembly, one[::2].copy(), one[1::2].copy()) for one in edges]
+        kinds = [RegionSet(peaks.assembly, edge[::2].copy(), edge[1::2].copy()) for edge in edges]
         shares = [np.count_nonzero(middles.covered(kind)) / len(peaks) for kind in kinds]
         return np.array([len(peaks), np.median(peaks.end - peaks.start), *shares])
 
-    def genes_near(
-        self, assembly: Assembly, start: NDArray[np.int64], end: NDArray[np.int64]
-    ) -> list[tuple[list[str], int | None]]:
-        """For each interval, the genes of the elements that it overlaps (promoters first), at distance 0.
-
-        Failing that, those of the nearest element within `MAX_GENE_DISTANCE`; a bookended one is at 1.
-        """
-        left, right = self.elements.intervals(assembly.name)
-        named = np.flatnonzero([bool(line) for line in self._gene_lines])
-        named = named[np.argsort(left[named], kind="stable")]
-        origin = assembly.offsets[chromosome := assembly.chromosome_of(start)]
-        low = np.maximum(start - MAX_GENE_DISTANCE, origin)
-        high = np.minimum(end + MAX_GENE_DISTANCE, origin + assembly.sizes[chromosome])
-        firsts = np.searchsorted(np.maximum.accumulate(right[named]), low, side="right")
-        found: list[tuple[list[str], int | None]] = []
-        for at, (first, last) in enumerate(zip(firsts, np.searchsorted(left[named], high), strict=True)):
-            rows = named[first:last]
-            distance = (np.maximum(left[rows] - end[at], start[at] - right[rows]) + 1).clip(0)
-            found.append(self._nearest_genes(rows, distance) if len(rows) else ([], None))
-        return found
-
-    def _nearest_genes(self, rows: NDArray[np.int64], distance: NDArray[np.int64]) -> tuple[list[str], int]:
-        least = int(distance.min())
-        nearest = sorted(rows[distance == least].tolist(), key=lambda row: not self.is_promoter[row])
-        return list(dict.fromkeys(gene for row in nearest for gene in self.genes_of(row))), least
+    def linked_genes(self, genome: str, start: NDArray[np.int64], end: NDArray[np.int64]) -> list[list[str]]:
+        """For each interval, the genes linked to the elements that it overlaps, promoters first."""
+        left, right = self.elements.intervals(genome)
+        order = np.argsort(left, kind="stable")
+        firsts = np.searchsorted(np.maximum.accumulate(right[order]), start, side="right")
+        linked = []
+        for at, first, last in zip(start, firsts, np.searchsorted(left[order], end), strict=True):
+            rows = [row for row in order[first:last].tolist() if right[row] > at]
+            rows.sort(key=lambda row: not self.is_promoter[row])
+            linked.append(list(dict.fromkeys(gene for row in rows for gene in self.genes_of(row))))
+        return linked
 
     def _promoter_edges(self, assembly: Assembly) -> NDArray[np.int64]:
         if assembly.name not in self._edges:

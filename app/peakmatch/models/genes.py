@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.regions.assembly import Assembly
+from peakmatch.regions.region_set import RegionSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,12 @@ class Genes:
         """The row of a symbol, in any letter case."""
         return self._rows.get(symbol.strip().upper())
 
+    def locate(self, assembly: Assembly, symbol: str) -> tuple[str, RegionSet] | None:
+        """A gene's own spelling and its whole extent."""
+        if (row := self.row(symbol)) is None:
+            return None
+        return self.symbols[row], RegionSet(assembly, self.start[[row]], self.end[[row]])
+
     def nearest_tss(self, positions: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """For each position, the gene whose TSS is nearest on the axis, and the distance downstream."""
         order, halfway = self._tss_cells
@@ -58,20 +65,22 @@ class Genes:
 
     def nearest(
         self, assembly: Assembly, start: NDArray[np.int64], end: NDArray[np.int64]
-    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """For each interval, the nearest gene of its chromosome (or -1) and the distance to it.
+    ) -> tuple[list[str | None], list[int | None]]:
+        """For each interval, the nearest gene of its chromosome, if there is one, and the distance to it.
 
         As in `bedtools closest -d`, an overlapping gene is at 0 and a bookended one at 1.
         Of several that overlap, the one with the nearest TSS is preferred.
         """
         if not len(self):
-            return np.full(len(start), -1), np.zeros(len(start), dtype=np.int64)
+            return [None] * len(start), [None] * len(start)
         following = np.searchsorted(self.start, end).clip(max=len(self) - 1)
         rows = np.stack([self.nearest_tss((start + end) // 2)[0], self.reaching(end - 1), following])
         distance = (np.maximum(self.start[rows] - end, start - self.end[rows]) + 1).clip(0)
         distance[assembly.chromosome_of(self.start[rows]) != assembly.chromosome_of(start)] = assembly.span
         best = distance.argmin(axis=0), np.arange(len(start))
-        return np.where(distance[best] < assembly.span, rows[best], -1), distance[best]
+        found = [None if gap == assembly.span else gap for gap in distance[best].tolist()]
+        pairs = zip(rows[best].tolist(), found, strict=True)
+        return [None if gap is None else self.symbols[row] for row, gap in pairs], found
 
     @cached_property
     def _rows(self) -> dict[str, int]:

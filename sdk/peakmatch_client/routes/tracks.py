@@ -24,6 +24,10 @@ class Tracks(Backend):
     def chromosome_sizes(self, genome: str) -> bytes:
         return self._call(bytes, "GET", f"/v1/genomes/{segment(genome)}/chrom.sizes")
 
+    def genes(self, genome: str) -> bytes:
+        """Whole genes as BED6."""
+        return self._call(bytes, "GET", f"/v1/genomes/{segment(genome)}/genes.bed")
+
     def promoters(self, genome: str) -> bytes:
-        """BED, with each promoter named for its genes."""
+        """BED, with each promoter named for the gene that starts there, or else `linked:GENE`."""
         return self._call(bytes, "GET", f"/v1/genomes/{segment(genome)}/promoters.bed")

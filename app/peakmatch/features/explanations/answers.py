@@ -45,24 +45,33 @@ def _regions(
 ) -> list[DrivingRegion]:
     assembly = bundle.assemblies[genome]
     start, end = (edge[attribution.regions[rows]] for edge in attribution.universe.intervals(genome))
-    near = bundle.catalogue.genes_near(assembly, start, end)
+    nearest, distances = bundle.catalogue.genes_on(genome).nearest(assembly, start, end)
+    linked = bundle.catalogue.linked_genes(genome, start, end)
     return [
         DrivingRegion(
-            chrom=chrom, start=left, end=right, effect=_short(effect), genes=genes, distance=distance
+            chrom=chrom,
+            start=left,
+            end=right,
+            effect=_short(attribution.effects[rows[at]]),
+            nearest_gene=nearest[at],
+            distance=distances[at],
+            linked_genes=linked[at],
+            genes=list(dict.fromkeys(filter(None, [nearest[at], *linked[at]]))),
         )
-        for (chrom, left, right), effect, (genes, distance) in zip(
-            assembly.rows(start, end), attribution.effects[rows], near, strict=True
-        )
+        for at, (chrom, left, right) in enumerate(assembly.rows(start, end))
     ]
 
 
 def _genes(regions: list[DrivingRegion]) -> list[DrivingGene]:
+    """By nearest gene or, for a bundle that has no gene positions, by best linked gene."""
+    linked = not any(region.nearest_gene for region in regions)
     effects = defaultdict(list)
     for region in regions:
-        if region.genes:
-            effects[region.genes[0]].append(region.effect)
+        if gene := next(iter(region.linked_genes), None) if linked else region.nearest_gene:
+            effects[gene].append(region.effect)
     genes = [
-        DrivingGene(gene=gene, regions=len(own), effect=_short(sum(own))) for gene, own in effects.items()
+        DrivingGene(gene=gene, linked=linked, regions=len(own), effect=_short(sum(own)))
+        for gene, own in effects.items()
     ]
     return sorted(genes, key=lambda gene: -gene.effect)[:MAX_GENES]
 

@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 
 from peakmatch.reports.report import COLOURS, Report
-from peakmatch_client.explanations import Explanation
+from peakmatch_client.explanations import DrivingRegion, Explanation
 
 _ROWS = 50
 _GENES = 15
 
 
 def explanation_track(found: Explanation) -> bytes:
-    """BED5 in genome order. A region is named for its genes, and the strongest scores 1,000."""
+    """BED5 in genome order. The strongest region scores 1,000."""
     about = _word(_subject(found))
     lines = [
         f'track name="Why {about}" description="Regions of {_word(found.file)} that drive {about}" '
         f"db={_word(found.input.genome)} useScore=1"
     ]
     for one in sorted(found.regions, key=lambda one: (one.chrom, one.start)):
-        name = _word(",".join(one.genes[:3])).replace(" ", "_") or "."
+        name = _name(one)
         score = round(1000 * one.effect / found.regions[0].effect)
         lines.append(f"{one.chrom}\t{one.start}\t{one.end}\t{name}\t{score}")
     return "".join(f"{line}\n" for line in lines).encode()
@@ -37,6 +37,11 @@ def explanation_page(found: Explanation) -> str:
     _removal_section(page, found)
     _region_section(page, found)
     return page.html()
+
+
+def _name(region: DrivingRegion) -> str:
+    linked = f"(linked:{','.join(region.linked_genes[:3])})" if region.linked_genes else ""
+    return _word(f"{region.nearest_gene or ''}{linked}").replace(" ", "_") or "."
 
 
 def _subject(found: Explanation) -> str:
@@ -77,21 +82,24 @@ def _removal_section(page: Report, found: Explanation) -> None:
 
 def _region_section(page: Report, found: Explanation) -> None:
     page.section("Regions")
-    with page.figure("What the score loses if one region alone is removed.", size=(10.5, 3.0)) as (axes,):
+    with page.figure(
+        "What the score loses without one region. Names are of nearest genes.", size=(10.5, 3.0)
+    ) as (axes,):
         _along_genome(axes, found)
     rows = [
         {
             "Region": f"{one.chrom}:{one.start + 1}-{one.end}",
             "Effect": f"{one.effect:.2e}",
-            "Genes": ", ".join(one.genes),
+            "Nearest gene": one.nearest_gene,
             "Distance (bp)": one.distance,
+            "Linked genes": ", ".join(one.linked_genes),
         }
         for one in found.regions
     ]
     page.table(rows[:10])
     page.table(rows[10 : 10 + _ROWS], folded="The next regions; the track has all")
     if genes := found.genes[:_GENES]:
-        page.section("Genes")
+        page.section(f"{genes[0].kind.capitalize()} genes")
         with page.figure("Summed effects of each gene's regions.", size=(6.0, 3.6)) as (axes,):
             bars = axes.barh([one.gene for one in genes], [one.effect for one in genes])
             axes.bar_label(
@@ -106,7 +114,7 @@ def _along_genome(axes: Any, found: Explanation) -> None:
         return [part.zfill(9) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
     origin, ticks = 0.0, {}
-    named = {one.genes[0]: one for one in reversed(found.regions[:6]) if one.genes}
+    named = {one.nearest_gene: one for one in reversed(found.regions[:6]) if one.nearest_gene}
     for at, chrom in enumerate(sorted({one.chrom for one in found.regions}, key=natural)):
         own = [one for one in found.regions if one.chrom == chrom]
         places, span = [origin + one.start for one in own], max(one.end for one in own)

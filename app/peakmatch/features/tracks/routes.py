@@ -37,7 +37,13 @@ def chromosome_sizes(queries: Queries, genome: str) -> str:
     return tracks.chromosome_sizes(queries.bundle, genome)
 
 
+@router.get("/genomes/{genome}/genes.bed", TEXT)
+def genes(queries: Queries, genome: str) -> str:
+    """Whole genes with their strands, for a browser that has no gene track."""
+    return tracks.genes(queries.bundle, genome)
+
+
 @router.get("/genomes/{genome}/promoters.bed", TEXT)
 def promoters(queries: Queries, genome: str) -> str:
-    """Promoters named for their genes, as landmarks in a browser that has no gene track."""
+    """Promoters, named for the gene that starts there, or else `linked:GENE`."""
     return tracks.promoters(queries.bundle, genome)

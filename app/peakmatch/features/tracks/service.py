@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from peakmatch.errors import InputError
 from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.universe import unpack
@@ -21,6 +23,7 @@ from peakmatch_client.tracks import Track, TrackOptions
 
 PEAKS_NOTE = "The file's own peaks, as they were read."
 MODEL_NOTE = "The model's regions that it covers, not its original peaks: "
+_TSS_MARGIN = 1000
 # A track line has no escapes, and browsers put its values into HTML. Look-alikes keep them readable.
 _LOOK_ALIKES = str.maketrans('<>&="\\', "\u2039\u203a\uff06\uff1d\u201d\uff3c")
 
@@ -39,7 +42,7 @@ def stored_track(service: Service, caller: Caller, set_id: str, options: TrackOp
         regions, _ = clean(read_peaks(region_sets.download(service, caller, set_id)[1]), assembly)
     else:
         start, end = bundle.on(track.genome).universe.intervals(track.genome)
-        covered = unpack(subject.fingerprint.profile, len(start))
+        covered = unpack(subject.fingerprint.profile, len(start)) & (end > start)
         regions = RegionSet.sorting(assembly, start[covered], end[covered]).merged()
     return _bed(track.name, track.note, regions)
 
@@ -54,13 +57,32 @@ def chromosome_sizes(bundle: Bundle, genome: str) -> str:
     return "".join(f"{name}\t{length}\n" for name, length in _assembly(bundle, genome).lengths.items())
 
 
+def genes(bundle: Bundle, genome: str) -> str:
+    """Whole genes as BED6."""
+    assembly = _assembly(bundle, genome)
+    known = bundle.on(genome).catalogue.genes_on(assembly.name)
+    rows = zip(assembly.rows(known.start, known.end), known.symbols, known.forward.tolist(), strict=True)
+    return "".join(
+        f"{chrom}\t{start}\t{end}\t{_plain(symbol)}\t0\t{'+' if forward else '-'}\n"
+        for (chrom, start, end), symbol, forward in rows
+    )
+
+
 def promoters(bundle: Bundle, genome: str) -> str:
-    """The catalogue's promoters as BED, each named for its best gene."""
+    """The catalogue's promoters as BED, named for the gene that starts there, or else `linked:GENE`."""
     assembly, catalogue = _assembly(bundle, genome), bundle.on(genome).catalogue
     start, end = catalogue.elements.intervals(assembly.name)
-    named = [row for row in catalogue.is_promoter.nonzero()[0].tolist() if catalogue.genes[row]]
-    rows = sorted(zip(assembly.rows(start[named], end[named]), named, strict=True))
-    return "".join(f"{c}\t{s}\t{e}\t{_plain(catalogue.genes[row][0])}\n" for (c, s, e), row in rows)
+    rows = np.flatnonzero(catalogue.is_promoter & (end > start))
+    start, end, known = start[rows], end[rows], catalogue.genes_on(assembly.name)
+    names = [f"linked:{linked[0]}" if linked else "" for linked in map(catalogue.genes_of, rows.tolist())]
+    if len(known):
+        nearest, distance = known.nearest_tss((start + end) // 2)
+        for at in np.flatnonzero(np.abs(distance) <= (end - start) // 2 + _TSS_MARGIN).tolist():
+            names[at] = known.symbols[nearest[at]]
+    named = sorted(zip(assembly.rows(start, end), names, strict=True))
+    return "".join(
+        f"{chrom}\t{left}\t{right}\t{_plain(name)}\n" for (chrom, left, right), name in named if name
+    )
 
 
 def _describe(bundle: Bundle, set_id: str, subject: Subject, options: TrackOptions) -> Track:
@@ -84,7 +106,7 @@ def _describe(bundle: Bundle, set_id: str, subject: Subject, options: TrackOptio
 
 def _assembly(bundle: Bundle | SpeciesBundle, genome: str) -> Assembly:
     if (assembly := bundle.assemblies.get(genome_name(genome))) is None:
-        served = " and ".join(bundle.assemblies)
+        served = ", ".join(bundle.assemblies)
         raise InputError("genome_unsupported", f"There are no tracks for {genome!r}, only for {served}.")
     return assembly
 

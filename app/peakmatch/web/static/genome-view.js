@@ -36,14 +36,14 @@ export class GenomeView {
   }
 
   async #open(subject, { genome, has_signal }) {
-    const [{ default: igv }, sizes, promoters, bed, own] = await Promise.all([
+    const [{ default: igv }, sizes, genes, bed, own] = await Promise.all([
       import("./vendor/igv-3.8.10.esm.min.js"),
       this.client.chromosomeSizes(genome),
-      this.client.text(`genomes/${encodeURIComponent(genome)}/promoters.bed`),
+      this.client.text(`genomes/${encodeURIComponent(genome)}/genes.bed`),
       this.client.bed(subject),
       subject.id ? this.client.track(subject.id) : { label: inert(subject.name), format: has_signal ? "narrowPeak" : "bed" },
     ]);
-    const genes = { name: "Promoters and their genes", color: "#566770", height: 64, searchable: true, order: 1e9 };
+    const geneLook = { name: "Genes", color: "#566770", height: 64, searchable: true, order: 1e9 };
     const browser = await igv.createBrowser(this.#host, {
       // These three would reach for igv.org, or let a link choose what is loaded.
       loadDefaultGenomes: false,
@@ -57,7 +57,7 @@ export class GenomeView {
       locus: busyLocus(bed),
       tracks: [
         { ...TRACK_STYLE, url: new File([bed], "peaks"), name: own.label, format: own.format, color: "#c2410c" },
-        { ...TRACK_STYLE, url: new File([promoters], "promoters"), format: "bed", ...genes },
+        { ...TRACK_STYLE, url: new File([genes], "genes"), format: "bed", ...geneLook },
       ],
     });
     this.#host.shadowRoot.adoptedStyleSheets.push(await new CSSStyleSheet().replace(IGV_LOOK));
