@@ -117,7 +117,7 @@ def test_the_map_is_saved_and_a_gene_is_found_offline(page, server, peak_file):
     expect(page.locator("#result .query")).to_be_visible()
     figure = ElementTree.parse(download(page, "Map SVG"))
     dots = [one for one in figure.iterfind(".//{*}circle") if "dot" in one.get("class", "")]
-    assert len(dots) == server.http.get("/v1/models").json()["references"]
+    assert len(dots) == len(server.http.get("/v1/map").json()["references"])
     legend = page.locator("#result .legend li").all_text_contents()
     assert len({dot.get("fill") for dot in dots}) == len(legend)
     assert {"This file", *legend} <= {text.text for text in figure.iterfind(".//{*}text")}
