@@ -111,7 +111,9 @@ def trained_on(path, genome, chain=None):
     found = {}
     for name in catalogue.elements.steps:
         start, end = (edge + SHIFT * (name == "hg19") for edge in catalogue.elements.intervals(name))
-        found[name] = list(zip(start, end, catalogue.is_promoter, catalogue.genes, strict=True))
+        found[name] = list(
+            zip(start, end, catalogue.is_promoter, map(catalogue.genes_of, range(len(start))), strict=True)
+        )
     return found
 
 

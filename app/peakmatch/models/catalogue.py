@@ -31,10 +31,6 @@ class Catalogue:
     def genes_on(self, genome: str) -> Genes:
         return self.annotation.get(genome) or Genes.none()
 
-    @cached_property
-    def genes(self) -> list[list[str]]:
-        return [self.genes_of(element) for element in range(len(self._gene_lines))]
-
     def genes_of(self, element: int) -> list[str]:
         return line.split(",") if (line := self._gene_lines[element]) else []
 
