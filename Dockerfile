@@ -1,16 +1,16 @@
 FROM python:3.13-slim AS build
 COPY . /source
 RUN python -m venv /opt/peakmatch \
-    && /opt/peakmatch/bin/pip install --no-cache-dir "/source[cluster,s3]"
+    && /opt/peakmatch/bin/pip install --no-cache-dir "/source[cells,cluster,s3]"
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --create-home peakmatch \
     && install -d -o peakmatch -g peakmatch /data
 COPY --from=build /opt/peakmatch /opt/peakmatch
-# numba cannot write its compiled code beside the installed package, which root owns.
+# numba uses the wheel's compiled code only where it could also replace it.
+RUN find /opt/peakmatch -name '*.nbi' -printf '%h\n' | sort -u | xargs chown -R peakmatch
 ENV PATH=/opt/peakmatch/bin:$PATH \
-    PEAKMATCH_HOME=/data \
-    NUMBA_CACHE_DIR=/home/peakmatch/numba
+    PEAKMATCH_HOME=/data
 USER 10001
 WORKDIR /data
 EXPOSE 8000

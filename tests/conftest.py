@@ -1,3 +1,4 @@
+import os
 import tarfile
 from pathlib import Path
 
@@ -9,7 +10,17 @@ from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+SHARED = Path(os.environ.get("PEAKMATCH_TEST_SHARED") or Path(__file__).resolve().parents[2] / "shared")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Where PEAKMATCH_TEST_SHARED names the real data, no test of it may skip."""
+    report = yield
+    uses_real_data = "shared" in getattr(item, "fixturenames", ())
+    if report.skipped and uses_real_data and os.environ.get("PEAKMATCH_TEST_SHARED"):
+        report.outcome, report.longrepr = "failed", f"A test of real files did not run: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session")
