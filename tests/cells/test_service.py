@@ -2,6 +2,11 @@ import anndata
 import numpy as np
 import pytest
 
+from peakmatch.features.cells.service import cell_file
+from peakmatch.service import backups
+from peakmatch.service.access import Caller
+from peakmatch.service.core import Service
+from peakmatch.settings import Settings
 from peakmatch_client import AccessError, Client, ConflictError, JobError, NotFoundError
 from tests.servers import finished_job, serving
 
@@ -46,6 +51,12 @@ def test_results_are_their_owners_until_deleted(server, client, cells, tmp_path)
             visitor.save_cells(job.id, tmp_path / "theirs.h5ad")
         with pytest.raises(AccessError):
             visitor.embed_cells(b"cells")
+    with Service(Settings(home=server.env["PEAKMATCH_HOME"])) as served:
+        backups.back_up(served, tmp_path / "backup")
+    with Service(Settings(home=tmp_path / "restored")) as restored:
+        assert backups.restore(restored, tmp_path / "backup").faults == []
+        report = cell_file(restored, Caller("lab", "read"), job.id, "report")
+    assert report == (tmp_path / "page.html").read_bytes()
     client.delete_cells(job.id)
     with pytest.raises(NotFoundError):
         client.get_cells(job.id)

@@ -19,9 +19,8 @@ M_ARENA_MAX = -8
 
 
 def serve(host: str, port: int) -> None:
-    if (
-        platform.libc_ver()[0] == "glibc"
-    ):  # or each thread keeps what it freed, and memory grows with their number
+    # Left alone, glibc lets each thread keep what it has freed, so memory grows with the threads.
+    if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     configure_logs()
     with Service() as service:

@@ -94,19 +94,17 @@ def relabel(service: Service, caller: Caller, name: str, sheet: bytes) -> Relabe
     rows = parse_sheet(sheet)
     if len(rows) > MAX_SHEET_ROWS:
         raise LimitError("too_many_rows", f"A sheet relabels {MAX_SHEET_ROWS:,} sets at most. Split it.")
-    changed, unchanged = [], []
+    outcome = Relabelling(changed=[], unchanged=[], unmatched=[], ambiguous=[])
     with service.database.write() as write:
         collection = collections.writable(caller, collections.find(write, caller, name))
         matches = _named_sets(write, collection, rows)
         claims = Counter(stored.pk for found in matches for stored in found)
-        unmatched = [row.shown for row, found in zip(rows, matches, strict=True) if not found]
-        ambiguous = []
         for row, found in zip(rows, matches, strict=True):
             if len(found) == 1 and claims[found[0].pk] == 1:
-                (changed if _apply(write, found[0], row) else unchanged).append(found[0].id)
-            elif found:
-                ambiguous.append(row.shown)
-    return Relabelling(changed=changed, unchanged=unchanged, unmatched=unmatched, ambiguous=ambiguous)
+                (outcome.changed if _apply(write, found[0], row) else outcome.unchanged).append(found[0].id)
+            else:
+                (outcome.ambiguous if found else outcome.unmatched).append(row.shown)
+    return outcome
 
 
 def _named_sets(session: Session, collection: Collection, rows: list["SheetRow"]) -> list[list[StoredSet]]:

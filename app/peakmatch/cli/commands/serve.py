@@ -24,7 +24,8 @@ def serve(
 @app.command(rich_help_panel="Running a service")
 def worker(
     concurrency: Annotated[
-        int | None, typer.Option(min=1, help="Jobs at once; by default one per core.")
+        int | None,
+        typer.Option(min=1, help="Analyses at once; by default one per core. Uploads get one slot more."),
     ] = None,
     heartbeat: Annotated[
         Path | None, typer.Option(help="A file to touch every second while healthy.")
