@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from peakmatch.api.routes import route_modules
 from peakmatch.routing import Download, Route
-from peakmatch.service.queries import local_queries
+from peakmatch.service.queries import local_queries, local_service, queries_for
 from peakmatch.settings import Settings
 from peakmatch_client.options import Options, parameters
 from peakmatch_client.records import Job
@@ -47,7 +47,7 @@ class LocalClient(Calls):
 
     def _call(self, kind: type[Any], method: str, path: str, **request: Any) -> Any:
         answer = self._run(method, path, request)
-        if method == "DELETE":
+        if method in ("DELETE", "PATCH"):
             self._finish_jobs()
         if isinstance(answer, Download):
             answer.write(file := io.BytesIO())
@@ -74,24 +74,18 @@ class LocalClient(Calls):
                 "caller": LOCAL,
             }
         if "queries" in wanted:
-            given["queries"] = self._queries(has_store="service" in wanted)
+            given["queries"] = (
+                queries_for(given["service"], LOCAL) if "service" in wanted else local_queries(self.settings)
+            )
         return route.function(**{name: given[name] for name in wanted})
-
-    def _queries(self, *, has_store: bool) -> Any:
-        if not has_store:
-            return local_queries(self.settings)
-        from peakmatch.service import access, library
-
-        return library.queries_for(self._store(), access.LOCAL)
 
     def _store(self, *, adding: bool = False) -> "Service":
         """Adding moves the store to the configured bundle first, as starting a server does."""
         from peakmatch.service import bundles, purging
-        from peakmatch.service.core import Service
 
         with self._opening:
             if self._service is None:
-                self._service = Service(self.settings)
+                self._service = local_service(self.settings)
             if not self._is_prepared and (adding or self._service.state().active_bundle is None):
                 bundles.offer_configured_bundle(self._service)
                 if self.settings.broker_url is None:  # there may be nobody else to do it
@@ -101,7 +95,7 @@ class LocalClient(Calls):
             return self._service
 
     def _finish_jobs(self) -> None:
-        """A deletion removes files and refits heads in jobs, and there may be nobody else to run them."""
+        """Deleting or moving a set leaves jobs, and there may be nobody else to run them."""
         from peakmatch.service import jobs
 
         while self.settings.broker_url is None and jobs.run_next(self._store()):

@@ -31,7 +31,7 @@ Matrix = str | os.PathLike[str] | bytes | IO[bytes] | AnnData
 
 
 def is_part_of_matrix(name: str) -> bool:
-    return not name.startswith(".") and any(re.search(one, name) for one in MATRIX + PEAKS + BARCODES)
+    return not name.startswith(".") and any(re.search(pattern, name) for pattern in MATRIX + PEAKS + BARCODES)
 
 
 def as_one_file(cells: Any) -> Any:
@@ -46,7 +46,7 @@ def as_one_file(cells: Any) -> Any:
     if path.is_dir():
         return _zipped(list(path.iterdir()))
     if path.is_file() and _is_matrix(path):
-        return _zipped([path, *(one for one in path.parent.iterdir() if _belongs(one, path))])
+        return _zipped([path, *(file for file in path.parent.iterdir() if _belongs(file, path))])
     return cells
 
 
@@ -67,7 +67,7 @@ def _belongs(path: Path, matrix: Path) -> bool:
 def _zipped(paths: list[Path]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", compresslevel=1, strict_timestamps=False) as archive:
-        for path in (one for one in paths if one.is_file() and is_part_of_matrix(one.name)):
+        for path in (file for file in paths if file.is_file() and is_part_of_matrix(file.name)):
             packed = path.suffix in (".gz", ".bz2")
             if buffer.tell() + path.stat().st_size // (1 if packed else 10) > MAX_BYTES:
                 raise InputError("too_large", f"A server takes {MAX_BYTES >> 20} MB. Run this one locally.")

@@ -70,7 +70,7 @@ def _flat(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in fields.items():
         if key == "labels":
-            flat |= {f"labels.{name}" if name in fields else name: one for name, one in value.items()}
+            flat |= {f"labels.{name}" if name in fields else name: text for name, text in value.items()}
         elif isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")
         else:

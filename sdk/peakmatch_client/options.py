@@ -149,7 +149,9 @@ def parameters(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _pairs(value: Any) -> Any:
     if hasattr(value, "items"):
-        pairs = [(key, one) for key, some in value.items() for one in (some if _is_several(some) else [some])]
+        pairs = [
+            (key, item) for key, some in value.items() for item in (some if _is_several(some) else [some])
+        ]
         return [_pair(str(key), item) for key, item in pairs]
     return [value] if isinstance(value, str) else value
 

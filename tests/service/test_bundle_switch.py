@@ -11,8 +11,7 @@ from peakmatch.models.bundle import SHIPPED_BUNDLE, bundle_version
 from peakmatch.service import bundles, heads, jobs, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
-from peakmatch.service.library import queries_for
-from peakmatch.service.queries import local_queries
+from peakmatch.service.queries import local_queries, queries_for
 from peakmatch.store.files import original
 from peakmatch_client.options import SearchOptions, SetListing, UploadOptions
 from tests.servers import peakmatch, store, wait_until

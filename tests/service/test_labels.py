@@ -11,8 +11,8 @@ from peakmatch.labels.text_search import phrases
 from peakmatch.service import bundles, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
-from peakmatch.service.library import queries_for
 from peakmatch.service.options import parse_filters
+from peakmatch.service.queries import queries_for
 from peakmatch.settings import Settings
 from peakmatch.store import labelling
 from peakmatch.store.database import Database

@@ -8,7 +8,7 @@ from peakmatch.analysis.fingerprint import fingerprint
 from peakmatch.service import bundles, collections, editing
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
-from peakmatch.service.library import queries_for
+from peakmatch.service.queries import queries_for
 from peakmatch.store.tables import Change, Vector
 from peakmatch_client.options import SearchOptions, SetChanges
 from tests.service.filling import BY, MODEL, fill, made_up_points

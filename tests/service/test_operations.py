@@ -18,7 +18,7 @@ from peakmatch.errors import PeakmatchError
 from peakmatch.service import backups, region_sets, uploads
 from peakmatch.service.access import authenticate
 from peakmatch.service.core import Service
-from peakmatch.service.library import queries_for
+from peakmatch.service.queries import queries_for
 from peakmatch.store.tables import SCHEMA_REVISION, Table
 from peakmatch_client.options import SearchOptions, UploadOptions
 from tests.servers import Process, environment, free_port, peakmatch, serving, store, wait_until

@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 
 from peakmatch.api.routing import SentFile, TheCaller, TheService, api_router
 from peakmatch.routing import BYTES, Download, Route, Router
-from peakmatch.service.library import queries_for
+from peakmatch.service.queries import queries_for
 
 _BINARY = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}

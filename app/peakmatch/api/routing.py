@@ -80,7 +80,7 @@ class Route(APIRoute):
         paths = get_openapi(title="route", version="1", routes=[self])["paths"]
         return {
             parameter["name"]: "array"
-            in [one.get("type") for one in parameter["schema"].get("anyOf", [parameter["schema"]])]
+            in [kind.get("type") for kind in parameter["schema"].get("anyOf", [parameter["schema"]])]
             for operation in paths[self.path_format].values()
             for parameter in operation.get("parameters", [])
             if parameter["in"] == "query"

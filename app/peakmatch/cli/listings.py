@@ -27,14 +27,14 @@ def print_sets(sets: Iterable[RegionSet], json: bool) -> None:
     _print(sets, columns, _set_row, json)
 
 
-def _set_row(one: RegionSet) -> list[Cell]:
+def _set_row(stored: RegionSet) -> list[Cell]:
     return [
-        Cell(one.id, "quiet"),
-        Cell(one.name, "strong"),
-        Cell(f"{one.status}: {one.error.code}", "warning") if one.error else Cell(one.status),
-        Cell(one.collection),
-        Cell(f"{one.input.regions:,}" if one.input else ""),
-        Cell(labelled(one.labels)),
+        Cell(stored.id, "quiet"),
+        Cell(stored.name, "strong"),
+        Cell(f"{stored.status}: {stored.error.code}", "warning") if stored.error else Cell(stored.status),
+        Cell(stored.collection),
+        Cell(f"{stored.input.regions:,}" if stored.input else ""),
+        Cell(labelled(stored.labels)),
     ]
 
 
@@ -49,14 +49,14 @@ def print_collections(collections: Iterable[Collection], json: bool) -> None:
     _print(collections, columns, _collection_row, json)
 
 
-def _collection_row(one: Collection) -> list[Cell]:
-    access = ("public" if one.public else "private") + ("" if one.writable else ", read-only")
+def _collection_row(collection: Collection) -> list[Cell]:
+    access = ("public" if collection.public else "private") + ("" if collection.writable else ", read-only")
     return [
-        Cell(one.name, "strong"),
-        Cell(f"{one.region_sets:,}"),
-        Cell(one.owner or ""),
+        Cell(collection.name, "strong"),
+        Cell(f"{collection.region_sets:,}"),
+        Cell(collection.owner or ""),
         Cell(access),
-        Cell(one.description),
+        Cell(collection.description),
     ]
 
 

@@ -17,7 +17,6 @@ from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.fingerprints import with_fingerprints
 from peakmatch.service.options import parse_filters
-from peakmatch.service.queries import Queries
 from peakmatch.service.sources import Batch
 from peakmatch.store import labelling
 from peakmatch.store.index import RAW_SPACE, IndexKey, as_matrix
@@ -29,12 +28,6 @@ from peakmatch_client.results import Neighbor
 
 if TYPE_CHECKING:
     from peakmatch.analysis.collection_heads import CollectionHeads
-
-
-def queries_for(service: Service, caller: Caller) -> Queries:
-    """Ask for a new one for each request: it stays with the bundle that was active when it was made."""
-    bundle = service.bundle()
-    return Queries(bundle, Library(service, caller, bundle))
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ from peakmatch_client.records import RegionSet as RegionSetRecord
 from peakmatch_client.results import EmbedResult, PredictResult, SearchResult
 
 if TYPE_CHECKING:
+    from peakmatch.service.access import Caller
     from peakmatch.service.core import Service
     from peakmatch.service.library import Library
 
@@ -145,6 +146,14 @@ class Queries:
         return filters
 
 
+def queries_for(service: "Service", caller: "Caller") -> Queries:
+    """Ask for a new one for each request: it stays with the bundle that was active when it was made."""
+    from peakmatch.service.library import Library
+
+    bundle = service.bundle()
+    return Queries(bundle, Library(service, caller, bundle))
+
+
 def local_queries(settings: Settings | None = None) -> Queries:
     """Queries in this process, as the keyless local user. Nothing is created on disk.
 
@@ -152,9 +161,8 @@ def local_queries(settings: Settings | None = None) -> Queries:
     the settings leaves the store's collections out, since their vectors cannot be compared with its own.
     """
     settings = settings or Settings.load()
-    if settings.has_store and (service := _service(settings)).state().active_bundle:
+    if settings.has_store and (service := local_service(settings)).state().active_bundle:
         from peakmatch.service.access import LOCAL
-        from peakmatch.service.library import queries_for
 
         stored = queries_for(service, LOCAL)
         if settings.bundle is None or bundle_version(settings.bundle) == stored.bundle.version:
@@ -171,7 +179,7 @@ def _bundle(path: Path, _version: str) -> Bundle:
 
 
 @lru_cache(maxsize=1)
-def _service(settings: Settings) -> "Service":
+def local_service(settings: Settings) -> "Service":
     from peakmatch.service.core import Service
 
     return Service(settings)

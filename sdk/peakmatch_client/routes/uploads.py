@@ -21,16 +21,16 @@ class Uploads(list[UploadReceipt | Refusal], Tabular):
 
     @property
     def stored(self) -> list[UploadReceipt]:
-        return [one for one in self if isinstance(one, UploadReceipt)]
+        return [outcome for outcome in self if isinstance(outcome, UploadReceipt)]
 
     @property
     def refused(self) -> list[Refusal]:
-        return [one for one in self if isinstance(one, Refusal)]
+        return [outcome for outcome in self if isinstance(outcome, Refusal)]
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        for one in self:
-            row = one.row()
-            yield {"name": row.pop("file"), "status": "failed"} | row if isinstance(one, Refusal) else row
+        for outcome in self:
+            row = outcome.row()
+            yield {"name": row.pop("file"), "status": "failed"} | row if isinstance(outcome, Refusal) else row
 
 
 class Uploading(Jobs, RegionSets):

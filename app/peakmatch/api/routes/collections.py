@@ -6,7 +6,7 @@ from peakmatch.routing import Download, Router
 from peakmatch.service import collections, editing, export, heads
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.library import queries_for
+from peakmatch.service.queries import queries_for
 from peakmatch_client.options import CollectionChanges, NewCollection, SpeciesChoice
 from peakmatch_client.paging import Page
 from peakmatch_client.records import Collection as CollectionRecord

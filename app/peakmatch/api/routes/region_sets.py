@@ -4,7 +4,7 @@ from peakmatch.routing import BYTES, Download, Router
 from peakmatch.service import editing, region_sets, uploads
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.library import queries_for
+from peakmatch.service.queries import queries_for
 from peakmatch_client.options import NeighborOptions, PredictionOptions, SetChanges, SetListing, UploadOptions
 from peakmatch_client.paging import Page
 from peakmatch_client.records import RegionSet as RegionSetRecord

@@ -45,5 +45,7 @@ def _show(found: "BundleStatus") -> None:
     if found.next:
         typer.echo(f"Next bundle: {found.next}, with {found.waiting:,} region sets to go")
     typer.echo(f"Could not be embedded: {len(found.failed):,}")
-    for one in found.failed:
-        typer.echo(f"{one.id}\t{one.collection!r}\t{one.name!r}\t{one.error and one.error.message!r}")
+    for failed in found.failed:
+        typer.echo(
+            f"{failed.id}\t{failed.collection!r}\t{failed.name!r}\t{failed.error and failed.error.message!r}"
+        )

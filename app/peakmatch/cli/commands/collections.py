@@ -113,7 +113,7 @@ def delete(
         raise InputError("bad_option", "Give either the ids of region sets, --collection or --job.")
     with backends.connect_to_store(server) as store:
         # All are looked up first, so that one mistyped id deletes nothing.
-        for found in [store.get_region_set(one) for one in dict.fromkeys(ids or [])]:
+        for found in [store.get_region_set(set_id) for set_id in dict.fromkeys(ids or [])]:
             store.delete_region_set(found.id)
             terminal.print_note(f"Deleted {found.name} from {found.collection}.")
         for asked in [store.get_job(job_id) for job_id in dict.fromkeys(job or [])]:

@@ -82,15 +82,15 @@ def heatmap(
         reading = {"model": "re-vae", "genome": genome, "strict": strict}
         sources = batch.sources(files or [])
         answers = list(
-            batch.outcomes(sources, lambda one: client.embed(one.peaks, name=one.name, **reading), threads)
+            batch.outcomes(sources, lambda file: client.embed(file.peaks, name=file.name, **reading), threads)
         )
-        refusals = [one for one in answers if isinstance(one, Refusal)]
+        refusals = [answer for answer in answers if isinstance(answer, Refusal)]
         for refusal in refusals:
             (terminal.print_json if json else terminal.print_refusal)(refusal)
-        embedded = [one for one in answers if not isinstance(one, Refusal)]
-        for one in embedded:
-            for warning in one.input.warnings:
-                terminal.print_note(f"peakmatch: {one.file}: {warning}")
+        embedded = [answer for answer in answers if not isinstance(answer, Refusal)]
+        for answer in embedded:
+            for warning in answer.input.warnings:
+                terminal.print_note(f"peakmatch: {answer.file}: {warning}")
         if not (embedded or stored):
             raise typer.Exit(1)
         found = client.heatmap([*embedded, *(stored or [])], k=k, where=where)

@@ -13,7 +13,8 @@ from peakmatch.service.access import Caller
 from peakmatch.service.atlas import AtlasCollection
 from peakmatch.service.core import Service
 from peakmatch.service.jobs import Outcome, job_kind, submit
-from peakmatch.service.library import StoredCollections, queries_for
+from peakmatch.service.library import StoredCollections
+from peakmatch.service.queries import queries_for
 from peakmatch.service.sources import SetSource
 from peakmatch.store.tables import Collection, Job
 from peakmatch_client.checks import FileEvidence

@@ -5,8 +5,7 @@ from peakmatch.features.maps import service as maps
 from peakmatch.routing import TEXT, Router
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.library import queries_for
-from peakmatch.service.queries import Queries
+from peakmatch.service.queries import Queries, queries_for
 from peakmatch_client.maps import AtlasMap, FileMapOptions, MapOptions
 
 router = Router("atlas")

@@ -15,8 +15,7 @@ from peakmatch.regions.region_set import RegionSet
 from peakmatch.service import region_sets
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.library import queries_for
-from peakmatch.service.queries import UNNAMED
+from peakmatch.service.queries import UNNAMED, queries_for
 from peakmatch.service.sources import Subject
 from peakmatch_client.options import ReadOptions
 from peakmatch_client.tracks import Track, TrackOptions
