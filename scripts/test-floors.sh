@@ -14,4 +14,6 @@ install=(uv pip install --quiet --python "$venv/bin/python")
 
 [ $# -gt 0 ] || set -- tests/cli tests/test_sheets.py tests/atlases/test_url_sheets.py tests/cells/test_command.py \
   tests/service/test_compose.py tests/service/test_queries.py
-PYTHONPATH=$(printf "$PWD/%s:" app workers migrations plugins)$PWD/sdk OMP_NUM_THREADS=1 "$venv/bin/python" -m pytest "$@"
+export PYTHONPATH=$PWD/app:$PWD/workers:$PWD/migrations:$PWD/plugins:$PWD/sdk OMP_NUM_THREADS=1
+# Old libraries use what their own dependencies have since deprecated.
+"$venv/bin/python" -m pytest -W ignore::DeprecationWarning "$@"

@@ -113,6 +113,10 @@ WITHOUT_SIGNAL = {
         for end in (":+", ":-", ":*", "(-)", " (+)", "_+", ".1")
     },
     "repeated loci of Signac": ('"{c}-{s}-{e}.{i}",1e-30,"3"', '"","p_val","cluster"'),
+    "loci after statistics": (
+        "1e-30,1.2,0.5,0.1,1e-25,3,{c}-{s}-{e}",
+        "p_val,avg_log2FC,pct.1,pct.2,p_adj,cluster,gene",
+    ),
     "SAF": (tabs("p{i} {c} {s1} {e} +"), tabs("GeneID Chr Start End Strand")),
     "SAF of nf-core": (tabs("Interval_{i} {c} {s} {e} +"), tabs("GeneID Chr Start End Strand")),
     "counts of nf-core": (
@@ -158,6 +162,7 @@ SAVED = {
     "a header only further down": CLEAN.replace(b"\nchrX", f"\n{HEADER}\nchrX".encode()),
     "rows typed with spaces": CLEAN.replace(b"\t", b" ", 18),
     "exponents": CLEAN.replace(b"\t100000\t", b"\t1e+05\t").replace(b"\t127000000\t", b"\t1.27e+08\t"),
+    "typographic minus": CLEAN.replace(b"\t-1", "\t\u22121".encode()),
     "decimal commas": CLEAN.replace(b"\t", b";").replace(b".", b",").replace(b";,;", b";.;"),
     "decimal commas between tabs": write(BED3 + "\t{v}").replace(b".", b","),
     "thousands points": write("{c};{s:,};{e:,};{v:,}").translate(bytes.maketrans(b",.", b".,")),

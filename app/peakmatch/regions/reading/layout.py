@@ -19,6 +19,7 @@ _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n|\r|\n)")
 _SAMPLE_LINES = 10
 _SNIFFED_BYTES = 1 << 13
 _two_numbers = re.compile(r"\d\W+\d").search
+_is_fraction = re.compile(r"-?\d\.\d*[1-9]|.*[eE]-\d+").fullmatch
 _split_thousands = re.compile(r"[1-9]\d{0,2}( \d{3})+ [1-9]\d{0,2}( \d{3})+( |$)").match
 
 
@@ -150,8 +151,13 @@ def _locate(row: Row) -> Places | None:
         return 0, 0, 0
     for at in range(len(row) - 2):
         if (at < 2 or row[at][:3].lower() == "chr") and _is_row(row, (at, at + 1, at + 2)):
-            return at, at + 1, at + 2
-    return next(((at, at, at) for at, field in enumerate(row[:2]) if is_locus(field)), None)
+            are_statistics = any(map(_is_fraction, row[at + 1 : at + 3]))
+            if not are_statistics:
+                return at, at + 1, at + 2
+    loci = (
+        at for at, field in enumerate(row) if is_locus(field) and (at < 2 or fields.locus_chromosome(field))
+    )
+    return next(((at, at, at) for at in loci), None)
 
 
 def _has_row_names(table: list[Row]) -> bool:

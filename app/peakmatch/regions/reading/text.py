@@ -10,7 +10,7 @@ from peakmatch.regions.reading import limits
 from peakmatch.regions.reading.compression import PIECE_BYTES
 from peakmatch.regions.reading.scanner import PADDING
 
-_INVISIBLE = {"\ufeff": b"", "\u200b": b"", "\u00a0": b" ", "\u202f": b" "}
+_INVISIBLE = {"\ufeff": b"", "\u200b": b"", "\u00a0": b" ", "\u202f": b" ", "\u2212": b"-"}
 
 
 def marked_encoding(head: bytes) -> str:
@@ -69,7 +69,7 @@ def _check_line(begun: bytes, piece: bytes) -> None:
 
 
 def _visible(block: bytes) -> bytes:
-    """Drop the marks that joined files keep, and the hard spaces of text pasted from a page."""
+    """Drop the marks that joined files keep, and the typography of text pasted from a page."""
     if not block.isascii():
         for character, plain in _INVISIBLE.items():
             block = block.replace(character.encode(), plain)
