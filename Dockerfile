@@ -10,7 +10,8 @@ COPY --from=build /opt/peakmatch /opt/peakmatch
 # numba uses the wheel's compiled code only where it could also replace it.
 RUN find /opt/peakmatch -name '*.nbi' -printf '%h\n' | sort -u | xargs chown -R peakmatch
 ENV PATH=/opt/peakmatch/bin:$PATH \
-    PEAKMATCH_HOME=/data
+    PEAKMATCH_HOME=/data \
+    PEAKMATCH_CACHE=/data/cache
 USER 10001
 WORKDIR /data
 EXPOSE 8000

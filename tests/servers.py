@@ -38,7 +38,7 @@ def wait_until(condition, what="the condition", seconds=PATIENCE):
 def environment(home, **settings):
     """Our own environment, with only these settings: `rate_limit="5/hour"` sets PEAKMATCH_RATE_LIMIT."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PEAKMATCH_")}
-    given = {"home": home, **settings}
+    given = {"home": home, "cache": os.environ.get("PEAKMATCH_CACHE"), **settings}
     return inherited | {f"PEAKMATCH_{name.upper()}": str(value) for name, value in given.items() if value}
 
 

@@ -85,16 +85,22 @@ def embeddings_made(client):
     return sum(job.kind == "embed" and job.status == "succeeded" for job in client.list_jobs())
 
 
-@pytest.mark.parametrize("source", ["store", "backup"])
-def test_a_store_and_a_backup_open_whole(source, store, released, before, tmp_path):
-    if source == "backup":
-        store = Settings(home=tmp_path / "restored")
-        with Service(store) as service:
-            backups.restore(service, released / "backup")
+def test_a_store_opens_whole(store, released, before):
+    assert_whole(store, released, before)
+
+
+def test_a_backup_restores_whole(new_settings, released, before):
+    with Service(new_settings()) as service:
+        backups.restore(service, released / "backup")
+    assert_whole(service.settings, released, before)
+
+
+def assert_whole(store, released, before):
     client = LocalClient(store)
     assert_answers_as_before(client, released, before)
     assert len(list(client.list_region_sets(where="dose=1.5"))) == 5
     assert client.download(before["sets"][0]["id"]).startswith(b"2L\t")
+    client.close()
     with Service(store) as service:
         assert access.authenticate(service, before["key"]).owner == "local"
 

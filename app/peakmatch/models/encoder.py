@@ -25,6 +25,10 @@ class Model(Protocol):
     @property
     def dimensions(self) -> int: ...
 
+    @property
+    def label_free_dimensions(self) -> int:
+        """How many leading dimensions were fitted without labels. Heads may read only these."""
+
     def embed(self, peaks: RegionSet) -> NDArray[np.float32]: ...
 
 

@@ -103,6 +103,7 @@ class References:
     has_signal: NDArray[np.bool_]
     labels: dict[str, Column]
     search_text: Column = field(default_factory=lambda: Column.of([]))
+    """What text search looks through, worked out when the atlas is made."""
 
     @classmethod
     def of(cls, references: Iterable[Reference]) -> Self:

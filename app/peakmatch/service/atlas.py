@@ -80,12 +80,12 @@ class AtlasCollection:
         shown, total = [], 0
         for references in self._references():
             chosen = np.logical_and.reduce([references.passing(filters), *map(references.having, wanted)])
-            total += np.count_nonzero(chosen)
+            total += int(chosen.sum())
             ranks = references.ids.codes
             rows = np.flatnonzero(chosen & (ranks >= references.ids.codes_through(last_id)))
             if created_at <= _CREATED:
                 shown += [references[row] for row in rows[np.argsort(ranks[rows])][: listing.limit + 1]]
-        return [((_CREATED, reference.id), _record(reference)) for reference in shown], int(total)
+        return [((_CREATED, reference.id), _record(reference)) for reference in shown], total
 
     def neighbors(
         self, query: Fingerprint, options: NeighborOptions, filters: list[LabelFilter], k: int

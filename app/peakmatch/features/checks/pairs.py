@@ -55,7 +55,7 @@ def _likeness(evidence: Sequence[FileEvidence]) -> NDArray[np.float32]:
     species = np.array([(file.input and file.input.species) or "" for file in evidence])
     likeness = np.zeros((len(evidence), len(evidence)), dtype=np.float32)
     for name in np.unique(species):
-        rows = np.flatnonzero(species == name)
+        rows = np.flatnonzero(species == name).tolist()
         likeness[np.ix_(rows, rows)] = sketches.correlations(_sketches([evidence[row] for row in rows]))
     return likeness
 
