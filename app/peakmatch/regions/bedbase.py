@@ -17,7 +17,7 @@ _BATCH = 1 << 16
 def bedbase_id(data: bytes) -> str | None:
     """What gtars computes for the file, or for its rows as BED. None if it has a row that BED cannot hold."""
     try:
-        peaks = read_peaks(data)
+        peaks = read_peaks(data, note_empty=True)
     except InputError:
         return None
     if peaks.bad_rows > len(peaks.empty_rows):

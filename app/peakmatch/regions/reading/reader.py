@@ -14,10 +14,11 @@ _PREAMBLE = re.compile(rf"(?:{fields.FILLER}[\r\n]++)*+".encode())
 _SAMPLE_BYTES = 1 << 14
 
 
-def read_peaks(data: bytes, *, strict: bool = False) -> Peaks:
+def read_peaks(data: bytes, *, strict: bool = False, note_empty: bool = False) -> Peaks:
     """Read a peak file in any layout and compression, judging by its content alone.
 
     Unreadable rows are dropped and counted, up to a tenth of the file; `strict` allows none.
+    `note_empty` fills `Peaks.empty_rows`.
     Raises InputError, which is a LimitError when the file is past a limit of size.
     """
     limits.check_sent_size(len(data))
@@ -29,7 +30,12 @@ def read_peaks(data: bytes, *, strict: bool = False) -> Peaks:
     blocks = text.line_blocks(text.as_utf8(opening, pieces))
     head = _past_preamble(blocks)
     layout = sniff(head)
-    rows = Rows(layout, expected=(len(data) + 2 * len(head)) // scanner.SHORTEST_ROW, strict=strict)
+    rows = Rows(
+        layout,
+        expected=(len(data) + 2 * len(head)) // scanner.SHORTEST_ROW,
+        strict=strict,
+        note_empty=note_empty,
+    )
     rows.add(head[layout.body_offset :])
     for block in blocks:
         rows.add(block)

@@ -22,8 +22,9 @@ _HASH_SEED = random.getrandbits(62)  # so that no file can be made of names that
 
 
 class Rows:
-    def __init__(self, layout: Layout, *, expected: int, strict: bool) -> None:
+    def __init__(self, layout: Layout, *, expected: int, strict: bool, note_empty: bool) -> None:
         self._layout, self._strict = layout, strict
+        self._most_empty = _MOST_EMPTY if note_empty else 0
         self._out = _allocate(min(expected, limits.MAX_ROWS))
         self._tally = np.zeros(5, np.int64)
         self._tally[LINES] = layout.body_line
@@ -124,7 +125,7 @@ class Rows:
             self._titles.add(line)
             return
         self._bad += 1
-        if self._bad <= _MOST_EMPTY and (interval := _empty_interval(line, self._layout.columns)):
+        if self._bad <= self._most_empty and (interval := _empty_interval(line, self._layout.columns)):
             self._empty.append((place, *interval))
         if len(self._bad_lines) < _LISTED_LINES:
             self._bad_lines.append(number)
