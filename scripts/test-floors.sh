@@ -7,13 +7,11 @@ cd "$(dirname "$0")/.."
 venv=${FLOORS_VENV:-build/floors}
 uv venv --quiet --allow-existing --python 3.11 "$venv"
 install=(uv pip install --quiet --python "$venv/bin/python")
-"${install[@]}" --resolution lowest-direct --excludes <(echo torch) -r pyproject.toml \
-  --extra cells --extra cluster --extra s3 --extra train
-"${install[@]}" --constraints <(uv pip freeze --quiet --python "$venv/bin/python") \
+"${install[@]}" --resolution lowest-direct --excludes <(echo torch) --editable ".[cells,cluster,s3,train]"
+"${install[@]}" --constraints <(uv pip freeze --quiet --exclude-editable --python "$venv/bin/python") \
   httpx2 hypothesis psutil pytest pytest-xdist
 
 [ $# -gt 0 ] || set -- tests/cli tests/test_sheets.py tests/atlases/test_url_sheets.py tests/cells/test_command.py \
   tests/service/test_compose.py tests/service/test_queries.py
-export PYTHONPATH=$PWD/app:$PWD/workers:$PWD/migrations:$PWD/plugins:$PWD/sdk OMP_NUM_THREADS=1
 # Old libraries use what their own dependencies have since deprecated.
-"$venv/bin/python" -m pytest -W ignore::DeprecationWarning "$@"
+OMP_NUM_THREADS=1 "$venv/bin/python" -m pytest -W ignore::DeprecationWarning "$@"
