@@ -100,9 +100,11 @@ def test_assemblies_of_two_species_are_told_apart(mouse, shipped):
             place(regions.to_peaks(), maps, genome="hg38")
 
 
-@pytest.mark.parametrize("row", ["chr1\t5\t999999999\tA", "chr1\tfive\t9\tA", "chr1\t9\t5\tA", "2L\t5\t9\tA"])
+@pytest.mark.parametrize(
+    "row", ["1 5 999999999 A +", "1 five 9 A +", "1 9 5 A -", "2L 5 9 A +", "1 5 9 A up"]
+)
 def test_genes_that_do_not_fit_are_refused(tmp_path, row):
-    (path := tmp_path / "genes.tsv").write_text(f"chrom\tstart\tend\tsymbol\n{row}\n")
+    (path := tmp_path / "genes.tsv").write_text(f"chrom start end symbol strand\n{row}\n".replace(" ", "\t"))
     with pytest.raises(InputError, match=r"genes\.tsv"):
         read_genes(path, MM10)
 

@@ -103,7 +103,7 @@ def _scaling(atlas: Atlas, genes: GeneMap) -> tuple[GeneScaling, Floats]:
     rows = _evenly(len(atlas.profiles), _SAMPLE)
     views = unit(np.array([genes.views(atlas.profiles[row]) for row in rows]))
     weights = _balance(atlas.column("tissue")[rows]) / len(rows)
-    usual = unit(np.tensordot(weights, views, 1))
+    usual = unit(np.einsum("f,fvg->vg", weights, views))
     residuals = views - (views * usual).sum(axis=-1, keepdims=True) * usual
     variance = np.tensordot(weights, residuals**2, 1)
     # The added variance keeps genes that are hardly ever covered from being blown up.
@@ -112,14 +112,14 @@ def _scaling(atlas: Atlas, genes: GeneMap) -> tuple[GeneScaling, Floats]:
 
 
 def _principal_axes(views: Floats, most: int) -> RegionWeights:
-    values, vectors = _leading_eigenvectors(views @ views.T, most)
-    return RegionWeights.quantise(views.T @ (vectors / np.sqrt(values)), steps_per_deviation=4)
+    return RegionWeights.quantise(views.T @ _whitening(views @ views.T, most), steps_per_deviation=4)
 
 
-def _leading_eigenvectors(gram: Floats, most: int) -> tuple[Floats, Floats]:
+def _whitening(gram: Floats, most: int) -> Floats:
+    """The leading eigenvectors, each divided by the root of its eigenvalue."""
     values, vectors = np.linalg.eigh(gram)
     kept = np.flatnonzero(values > 1e-5 * values[-1])[::-1][:most]
-    return values[kept], vectors[:, kept]
+    return (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
 
 
 def _describe_atlas(
@@ -137,9 +137,9 @@ def _describe_atlas(
 def _unfitted_heads(described: Description, atlas: Atlas) -> HumanHeads:
     landmarks = described.shape[_evenly(len(described.shape), _LANDMARKS)]
     bandwidth = max(2 * float(described.shape.var(axis=0).sum()), 1e-6)  # The mean squared distance.
-    values, vectors = _leading_eigenvectors(gaussian(landmarks, landmarks, bandwidth), _LANDMARKS)
+    whitening = _whitening(gaussian(landmarks, landmarks, bandwidth), _LANDMARKS)
     origin = _within_group_whitening(described.distal, atlas.column("biosample"))
-    return HumanHeads(landmarks, bandwidth, vectors / np.sqrt(values), origin, {})
+    return HumanHeads(landmarks, bandwidth, whitening, origin, {})
 
 
 def _within_group_whitening(points: Floats, groups: NDArray[np.str_]) -> Floats:

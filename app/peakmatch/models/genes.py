@@ -44,7 +44,7 @@ class Genes:
         return np.where(self.forward, self.start, self.end - 1)
 
     def row(self, symbol: str) -> int | None:
-        """The row of a symbol, in any letter case."""
+        """The row of a symbol in any letter case; of several, the longest."""
         return self._rows.get(symbol.strip().upper())
 
     def locate(self, assembly: Assembly, symbol: str) -> tuple[str, RegionSet] | None:
@@ -84,7 +84,8 @@ class Genes:
 
     @cached_property
     def _rows(self) -> dict[str, int]:
-        return {symbol.upper(): row for row, symbol in enumerate(self.symbols)}
+        by_length = np.argsort(self.end - self.start, kind="stable").tolist()
+        return {self.symbols[row].upper(): row for row in by_length}
 
     @cached_property
     def _tss_cells(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

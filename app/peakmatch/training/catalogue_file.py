@@ -38,6 +38,13 @@ def read_catalogue(path: Path) -> list[Element]:
     return elements
 
 
+def position(text: str) -> int:
+    """Spreadsheets add thousands separators and `.0`, and R writes `1e+05`."""
+    if not re.fullmatch(r"\d{1,12}(\.0)?|\d{1,3}([, ]\d{3}){1,3}|\d(\.\d+)?[eE]\+?0?\d", text):
+        raise ValueError(f"{text!r} is not a position")
+    return round(float(re.sub(r"[, ]", "", text)))
+
+
 def _rows(data: bytes) -> Iterator[tuple[int, dict[str, str]]]:
     rows = (row for row in read_rows(data, MAX_INFLATED_BYTES) if not row[1][0].startswith(_BED_TITLES))
     first = next(rows, (0, []))
@@ -50,8 +57,8 @@ def _element(cells: dict[str, str]) -> Element:
     genes = next((cells[column] for column in _GENE_COLUMNS if column in cells), "")
     return Element(
         cells["chrom"],
-        int(cells["start"]),
-        int(cells["end"]),
+        position(cells["start"]),
+        position(cells["end"]),
         bool(_PROMOTER.search(cells.get("type", ""))),
         genes.replace(",", " ").split(),
     )

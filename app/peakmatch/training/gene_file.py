@@ -5,37 +5,47 @@ from pathlib import Path
 
 import numpy as np
 
-from peakmatch.delimited import read_table
+from peakmatch.delimited import TableRow, read_table
 from peakmatch.errors import InputError
+from peakmatch.labels import column_key
 from peakmatch.models.genes import Genes
 from peakmatch.regions.assembly import Assembly
 from peakmatch.regions.liftover import Liftover
 from peakmatch.regions.reading import load_bytes
 from peakmatch.regions.region_set import RegionSet
+from peakmatch.training.catalogue_file import position
 
+_IS_FORWARD = {"+": True, "1": True, "-": False, "-1": False}
 _MOST_DRIFT = 100  # Bases by which the shifts of two neighbouring genes may differ.
 
 
 def read_genes(path: Path, assembly: Assembly) -> Genes:
-    """A table with `chrom`, `start`, `end` (as in BED), `symbol`, and optionally `strand` and `biotype`."""
-    rows = [row.cells for row in read_table(load_bytes(path), "symbol").rows]
-    try:
-        number = assembly.find(row["chrom"] for row in rows)
-        start, end = (np.array([int(row[edge]) for row in rows], np.int64) for edge in ("start", "end"))
-        symbols = [row["symbol"] for row in rows]
-    except (KeyError, ValueError, OverflowError) as error:
-        raise InputError(
-            "bad_genes", f"Each row of {path} needs a chrom, a whole start and end, and a symbol ({error})."
-        ) from error
+    """A table with `chrom`, `start`, `end` (as in BED), `symbol`, `strand` and optionally `biotype`."""
+    rows = read_table(load_bytes(path), "symbol").rows
+    if not rows:
+        raise InputError("bad_genes", f"{path} has no genes.")
+    chromosomes, symbols, *columns = zip(*(_gene(row, path) for row in rows), strict=True)
+    start, end, forward, coding = map(np.array, columns)
+    number = assembly.find(chromosomes)
     known = number >= 0
-    if not known.any() or ((start < 0) | (end <= start) | (end > assembly.sizes[number]))[known].any():
+    if not known.any() or ((end <= start) | (end > assembly.sizes[number]))[known].any():
         raise InputError("bad_genes", f"The genes of {path} do not fit {assembly.name}.")
-    # Sheets read `-` as a blank, so the minus strand is whatever is not `+` in a table that has strands.
-    forward = np.array([row.get("strand") == "+" for row in rows])
-    coding = np.array([row.get("biotype", "protein_coding") == "protein_coding" for row in rows])
     offset = assembly.offsets[number]
-    genes = Genes(symbols, start + offset, end + offset, forward | ~forward.any(), coding)
-    return genes.take(np.flatnonzero(known))
+    return Genes(list(symbols), start + offset, end + offset, forward, coding).take(np.flatnonzero(known))
+
+
+def _gene(row: TableRow, path: Path) -> tuple[str, str, int, int, bool, bool]:
+    cells = row.typed
+    coding = column_key(cells.get("biotype", "protein_coding")) == column_key("protein_coding")
+    try:
+        start, end = position(cells["start"]), position(cells["end"])
+        return cells["chrom"], cells["symbol"], start, end, _IS_FORWARD[cells["strand"]], coding
+    except (KeyError, ValueError) as error:
+        raise InputError(
+            "bad_genes",
+            f"{path}, line {row.line}: a gene needs a chrom, a whole start and end, a symbol, "
+            f"and a strand of + or - ({error}).",
+        ) from error
 
 
 def lift_genes(genes: Genes, liftover: Liftover) -> Genes:

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from peakmatch.delimited import Row, read_rows
 from peakmatch.errors import InputError
 from peakmatch.regions.reading import MAX_INFLATED_BYTES, load_bytes
-from peakmatch.training.catalogue_file import Element
+from peakmatch.training.catalogue_file import Element, position
 
 T = TypeVar("T")
 Placed = dict[str | None, list[Element]]
@@ -90,14 +90,7 @@ def _names(cells: list[str]) -> list[str]:
 
 
 def _element(chromosome: str, start: str, end: str, kind: str = "", *, first_base: int = 1) -> Element:
-    return Element(chromosome, _position(start) - first_base, _position(end), "promoter" in kind.lower(), [])
-
-
-def _position(text: str) -> int:
-    """Spreadsheets add thousands separators and `.0`."""
-    if not re.fullmatch(r"\d{1,12}(\.0)?|\d{1,3}([, ]\d{3}){1,3}", text):
-        raise ValueError(f"{text!r} is not a position")
-    return int(re.sub(r"\.0$|\D", "", text))
+    return Element(chromosome, position(start) - first_base, position(end), "promoter" in kind.lower(), [])
 
 
 def _gff_element(chromosome: str, start: str, end: str, kind: str, attributes: str) -> Element:
