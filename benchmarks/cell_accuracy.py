@@ -2,7 +2,7 @@
 
 cell_accuracy.py MATRIX LABEL_COLUMN
 
-Every method sees all cells, unlabelled. Ours was chosen with the labels of cells 0, 2, 4 and so on of the
+Every method sees all cells, unlabelled. Ours was chosen by the scores of cells 0, 2, 4 and so on of the
 matrix in docs/single-cell.md, so the odd cells are also scored on their own.
 """
 

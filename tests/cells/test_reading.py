@@ -1,4 +1,5 @@
 import gzip
+import re
 import shutil
 import tempfile
 from dataclasses import replace
@@ -144,12 +145,14 @@ def test_every_form_is_the_same_matrix(cells, tmp_path, form, monkeypatch):
         ("chr1:{start}-{end}:+", "chr1"),
         ("b'chr1:{start}-{end}'", "chr1"),
         ("chr1-{start}-{end}-1", "chr1"),
+        ("chr1;{start:_};{end:_}", "chr1"),
         ("chr1.{start}.{end}", "chr1"),
     ],
 )
 def test_spellings_of_peaks(cells, tmp_path, row, chromosome):
     rows = (row.format(at=at, start=start, end=end) for at, (_, start, end) in enumerate(cells.peaks))
-    peaks = read(cells.folder(tmp_path, peaks=lines(rows))).peaks
+    text = re.sub(r"(?<=\d)_(?=\d)", " ", lines(rows))
+    peaks = read(cells.folder(tmp_path, peaks=text)).peaks
     assert peaks.names == (chromosome,)
     assert list(zip(peaks.start, peaks.end, strict=True)) == [peak[1:] for peak in cells.peaks]
 

@@ -190,7 +190,7 @@ def test_a_tissues_genes_are_strictly_above_its_95th_percentile(form):
         (b"a\tna\t2623\t6886\nb\tna\t1\t2\nc\tna\t3\n", "needs gene symbols"),
         (TABLES["tsv"].replace(b"\t0.5", b"\t#DIV/0!"), "Line 2"),
         (TABLES["tsv"] + b"\nG99\t1\tlots", "Line 43"),
-        (b"PK\x03\x04 no workbook", "Unpack"),
+        (b"PK\x03\x04 no workbook", "damaged workbook"),
     ],
 )
 def test_bad_gene_sets_are_refused_with_the_cause(shipped, data, message):

@@ -26,6 +26,7 @@ _LOCI = [
         r"(chr\w+)\.(\d{1,11})\.(\d{1,11})",  # R's make.names
     )
 ]
+_GROUPED = re.compile(r"\d{1,3}(?:\s\d{3})+")  # 1 051 394
 _LAYOUTS = [slice(first, first + width) for first in range(5) for width in (1, 3)]
 """Where a row may have its peak: as a name, or as three columns."""
 _TELLING_ROWS = 200
@@ -71,7 +72,7 @@ def peak_loci(rows: Sequence[list[str]]) -> list[Locus | None]:
     for number, row in enumerate(rows):
         if not _NOT_PEAKS.isdisjoint(row):
             loci.append(None)
-        elif found := locus("\t".join(row[columns])):
+        elif found := _row_locus(row[columns]):
             loci.append(found)
         elif number:
             raise bad_matrix(
@@ -81,12 +82,16 @@ def peak_loci(rows: Sequence[list[str]]) -> list[Locus | None]:
     return loci
 
 
+def _row_locus(cells: list[str]) -> Locus | None:
+    return locus("\t".join("".join(cell.split()) if _GROUPED.fullmatch(cell) else cell for cell in cells))
+
+
 def _peak_columns(rows: Sequence[list[str]]) -> slice:
     """Those that read as the most peaks, on the fewest chromosomes: row numbers look like chromosomes too."""
     telling = rows[:: max(1, len(rows) // _TELLING_ROWS)]
 
     def fit(columns: slice) -> tuple[int, int]:
-        loci = list(filter(None, (locus("\t".join(row[columns])) for row in telling)))
+        loci = list(filter(None, (_row_locus(row[columns]) for row in telling)))
         return len(loci), -len({chrom for chrom, _, _ in loci})
 
     return max(_LAYOUTS, key=fit)

@@ -83,6 +83,6 @@ def _svd_vectors(
     residuals = LinearOperator(matrix.counts.shape, to_cells, to_peaks, dtype=np.float64)
     _, values, directions = svds(residuals, axes, tol=0.1, return_singular_vectors="vh", rng=rng)
     kept = np.argsort(-values)[:-1][:DIMENSIONS]
-    signal = np.sqrt((1 - (values.min() / values[kept].clip(1e-9)) ** 2).clip(0))
+    signal = (1 - (values.min() / values[kept].clip(1e-9)) ** 2).clip(0) ** 0.25
     vectors = directions[kept].T * signal * by_peak[:, None]
     return (vectors * (0.1 / max(vectors.std(), 1e-30))).astype(np.float32)
