@@ -39,8 +39,8 @@ def read_catalogue(path: Path) -> list[Element]:
 
 
 def position(text: str) -> int:
-    """Spreadsheets add thousands separators and `.0`, and R writes `1e+05`."""
-    if not re.fullmatch(r"\d{1,12}(\.0)?|\d{1,3}([, ]\d{3}){1,3}|\d(\.\d+)?[eE]\+?0?\d", text):
+    """Spreadsheets add thousands separators and `.0`, and R writes `1e+05`. Their `1.0E+05` is rounded."""
+    if not re.fullmatch(r"\d{1,12}(\.0)?|\d{1,3}([, ]\d{3}){1,3}|\d(\.\d+)?e\+0\d", text):
         raise ValueError(f"{text!r} is not a position")
     return round(float(re.sub(r"[, ]", "", text)))
 
