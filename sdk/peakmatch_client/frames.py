@@ -52,7 +52,7 @@ def tsv(rows: Iterable[Mapping[str, Any]]) -> str:
     """One line for each row, under a header. Text that a spreadsheet would run gets a leading apostrophe."""
     listed = list(rows)
     columns = list(dict.fromkeys(key for row in listed for key in row))
-    lines = [columns, *([row.get(key) for key in columns] for row in listed)]
+    lines: list[list[Any]] = [columns, *([row.get(key) for key in columns] for row in listed)]
     csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n").writerows(
         map(_cell, line) for line in lines
     )

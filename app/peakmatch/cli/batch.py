@@ -35,7 +35,7 @@ def expanded(arguments: Sequence[str]) -> list[str]:
     paths = []
     for argument in arguments:
         is_folder = argument != "-" and os.path.isdir(argument)  # noqa: PTH112  (Path's takes "" for ".")
-        paths += [str(path) for path in peak_files(argument) or [argument]] if is_folder else [argument]
+        paths += [str(path) for path in (peak_files(argument) if is_folder else [])] or [argument]
     return paths
 
 
