@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import FailFast, Field
 
 from peakmatch_client.frames import Record, Result
 from peakmatch_client.options import Options, ReadOptions, Text
@@ -57,8 +57,8 @@ class FileCheck(Record):
     file: str
     verdict: Verdict
     reason: str = ""
-    checks: list[LabelCheck] = []  # noqa: RUF012
-    findings: list[Finding] = []  # noqa: RUF012
+    checks: Annotated[list[LabelCheck], FailFast()] = []  # noqa: RUF012
+    findings: Annotated[list[Finding], FailFast()] = []  # noqa: RUF012
     group: str | None = Field(default=None, description="Files of one group are taken for replicates.")
     input: InputReport | None = None
     error: Failure | None = None
@@ -77,8 +77,8 @@ class CheckResult(Result):
     """As a DataFrame: one row for each file."""
 
     bundle: str | None
-    files: list[FileCheck]
-    findings: list[Finding]
+    files: Annotated[list[FileCheck], FailFast()]
+    findings: Annotated[list[Finding], FailFast()]
     correlations: list[list[float]] | None = Field(description="Of each two files, if there are 80 at most.")
 
     @property

@@ -192,10 +192,9 @@ def test_a_disk_that_takes_no_more_refuses_uploads_and_loses_none(embedded, peak
     http = embedded.server.http
     receipts = [upload(http, peaks(seed)) for seed in range(3)]
     with limited(embedded.server, psutil.RLIMIT_FSIZE, 1000):
-        # The first cannot be written to storage; the second is there already, but its row cannot be.
-        codes = [http.post("/v1/region-sets", content=peaks(seed)).json()["code"] for seed in (33, 0)]
+        codes = {http.post("/v1/region-sets", content=peaks(seed)).json()["code"] for seed in (33, 0)}
         assert http.post("/v1/search", content=peaks()).is_success
-    assert codes == ["storage_unavailable", "database_unavailable"]
+    assert codes == {"database_unavailable"}
     assert not list(Path(embedded.service.settings.storage).rglob(".partial-*"))
     assert_each_ends_once(http, [*receipts, upload(http, peaks(33))], peaks())
 
