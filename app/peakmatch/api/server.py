@@ -9,6 +9,7 @@ import uvicorn
 
 from peakmatch.api.app import create_app
 from peakmatch.api.gate import is_loopback
+from peakmatch.api.routing import MAX_JSON_BYTES
 from peakmatch.errors import ForbiddenError
 from peakmatch.service.access import has_keys
 from peakmatch.service.background import GRACE_SECONDS
@@ -39,5 +40,6 @@ def serve(host: str, port: int) -> None:
             port=port,
             log_config=None,
             access_log=False,
+            h11_max_incomplete_event_size=MAX_JSON_BYTES,  # labels travel in the URL, and may be long
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
