@@ -137,4 +137,4 @@ def test_the_umap_keeps_kinds_apart_and_their_names_stay_text(cells, cli, tmp_pa
     nearest = NearestNeighbors().fit(points).kneighbors(None, 1, False)[:, 0]
     assert [names[at] for at in nearest] == names
     assert (tmp_path / "out" / "umap.png").read_bytes().startswith(b"\x89PNG")
-    assert '<td class="">&lt;b&gt;$K_$' in (tmp_path / "out" / "report.html").read_text()
+    assert ">&lt;b&gt;$K_$</td>" in (tmp_path / "out" / "report.html").read_text()
