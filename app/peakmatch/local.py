@@ -65,7 +65,8 @@ class LocalClient(Calls):
         if "body" in wanted:
             given["body"] = _checked(wanted["body"], request["json"])
         if "file" in wanted:
-            given["file"] = request["content"] or (b"" if wanted["file"] is bytes else None)
+            given["file"] = request.get("content") or (b"" if wanted["file"] is bytes else None)
+            given |= dict.fromkeys(route.more_files) | request.get("files", {})
         if "service" in wanted:
             from peakmatch.service.access import LOCAL
 

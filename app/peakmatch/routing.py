@@ -7,6 +7,7 @@ A function's parameters say what it is given:
 | `queries` | The bundle, and the collections that the caller may read. It needs no store |
 | `service`, `caller` | The store, and who is asking |
 | `file` | The body's bytes. As `bytes | None`, the caller may send none |
+| Any other `bytes | None` | A further file of a multipart form, in the field of that name |
 | `options`, `body` | The query parameters and the JSON body, each as its annotated `Options` class |
 | Any other | That part of the path |
 """
@@ -50,6 +51,10 @@ class Route:
     @property
     def parameters(self) -> dict[str, Any]:
         return {name: kind for name, kind in self.function.__annotations__.items() if name != "return"}
+
+    @property
+    def more_files(self) -> list[str]:
+        return [name for name, kind in self.parameters.items() if kind == bytes | None and name != "file"]
 
 
 @dataclass(frozen=True)

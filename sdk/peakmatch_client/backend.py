@@ -41,6 +41,7 @@ class Backend:
         *,
         options: Mapping[str, Any] | None = None,
         content: bytes | None = None,
+        files: Mapping[str, bytes] | None = None,
         json: Mapping[str, Any] | None = None,
         repeatable: bool = False,
     ) -> Kind:

@@ -31,7 +31,7 @@ Peaks = str | os.PathLike[str] | bytes | IO[Any] | Table
 
 def prepare(peaks: Peaks, options: Mapping[str, Any]) -> tuple[bytes, dict[str, Any]]:
     """The file's bytes, and the call's parameters with the file's name unless they have one."""
-    return _content(peaks), parameters({**options, "name": options.get("name") or name_of(peaks)})
+    return content(peaks), parameters({**options, "name": options.get("name") or name_of(peaks)})
 
 
 def peak_files(folder: str | os.PathLike[str]) -> list[Path]:
@@ -66,7 +66,7 @@ def as_name(text: str) -> str | None:
     return printable(text).strip()[-_LONGEST_NAME:] or None
 
 
-def _content(peaks: Any) -> bytes:
+def content(peaks: Any) -> bytes:
     if isinstance(peaks, bytes | bytearray):
         return bytes(peaks)
     if isinstance(peaks, str | os.PathLike):

@@ -11,6 +11,7 @@ from peakmatch_client.report import Cell, Column, Section
 
 if TYPE_CHECKING:
     from peakmatch_client import results
+    from peakmatch_client.enrichment import Experiment
 
 MAIN_LABELS = ("target", "biosample", "tissue")
 _SAME_FILE = 0.99  # Jaccard index
@@ -135,21 +136,26 @@ def neighbors(result: results.SearchResult) -> Section:
     found = result.neighbors
     if not found:
         return Section([Column("Nearest experiments")], [[Cell("None passes the filters.", "quiet")]])
+    columns, labels = label_columns(found)
+    figures = [Column("Nearest experiments"), Column("Score", numeric=True), Column("Jaccard", numeric=True)]
+    rows = [
+        [Cell(near.name), Cell(f"{near.score:.3f}", "strong"), Cell(f"{near.jaccard:.3f}"), *cells]
+        for near, cells in zip(found, labels, strict=True)
+    ]
+    return Section([*figures, *columns], rows)
+
+
+def label_columns(found: Sequence[results.Neighbor | Experiment]) -> tuple[list[Column], list[list[Cell]]]:
+    """The columns that say what each experiment is and where it is from, and their cells."""
     keys = [key for key in MAIN_LABELS if any(key in near.labels for near in found)]
     own = [_own_labels(near) for near in found]
     columns = [
-        Column("Nearest experiments"),
-        Column("Score", numeric=True),
-        Column("Jaccard", numeric=True),
         *([Column("Your labels", optional=True)] if any(own) else []),
         *(Column(key.capitalize(), optional=True) for key in keys),
         Column("Accession"),
     ]
     rows = [
         [
-            Cell(near.name),
-            Cell(f"{near.score:.3f}", "strong"),
-            Cell(f"{near.jaccard:.3f}"),
             *([Cell(labels)] if any(own) else []),
             *(Cell(near.labels.get(key, "")) for key in keys),
             Cell(
@@ -160,10 +166,10 @@ def neighbors(result: results.SearchResult) -> Section:
         ]
         for near, labels in zip(found, own, strict=True)
     ]
-    return Section(columns, rows)
+    return columns, rows
 
 
-def _own_labels(near: results.Neighbor) -> str:
+def _own_labels(near: results.Neighbor | Experiment) -> str:
     labels = {} if near.collection == REFERENCE_COLLECTION else near.labels
     return labelled({key: value for key, value in labels.items() if key not in MAIN_LABELS})
 

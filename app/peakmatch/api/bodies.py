@@ -65,22 +65,28 @@ def content_type(request: Request) -> str:
 
 
 @asynccontextmanager
-async def spooled_file(request: Request) -> AsyncIterator[tuple[UploadFile, Fields]]:
-    """The file and the form's other fields. Anything but multipart is the file itself."""
+async def spooled_file(
+    request: Request, more: list[str]
+) -> AsyncIterator[tuple[UploadFile, dict[str, UploadFile], Fields]]:
+    """The file, any of `more` files, and the form's other fields. Anything but multipart is the file itself."""
     if content_type(request) == "multipart/form-data":
-        async with request.form(max_files=1) as form:
+        async with request.form(max_files=1 + len(more)) as form:
             file = form.get("file")
             if not isinstance(file, UploadFile):
                 message = "Send the file in the form field `file`, as in `curl -F file=@peaks.bed`."
                 raise InputError("no_file", message)
-            yield file, [(name, value) for name, value in form.multi_items() if isinstance(value, str)]
+            items = form.multi_items()
+            files = [(name, part) for name, part in items if not isinstance(part, str) and part is not file]
+            if any(name not in more for name, _ in files):
+                raise InputError("bad_option", f"Send one `file`, and any other as {' or '.join(more)}.")
+            yield file, dict(files), [(name, value) for name, value in items if isinstance(value, str)]
         return
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as spool:
         file = UploadFile(spool, size=0)  # type: ignore[arg-type]
         async for chunk in request.stream():
             await file.write(chunk)
         await file.seek(0)
-        yield file, []
+        yield file, {}, []
 
 
 async def read(request: Request, file: UploadFile) -> bytes:

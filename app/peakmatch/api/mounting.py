@@ -15,8 +15,6 @@ from peakmatch.routing import BYTES, Download, Route, Router
 from peakmatch.service.queries import queries_for
 
 _BINARY = {"type": "string", "format": "binary"}
-_FORM = {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}
-_FILE_FORMS = {"multipart/form-data": {"schema": _FORM}, BYTES: {"schema": _BINARY}}
 
 
 def mounted(router: Router) -> APIRouter:
@@ -26,7 +24,8 @@ def mounted(router: Router) -> APIRouter:
         if route.reads_stored_file:
             extra["x-reads-stored-file"] = True
         if file := route.parameters.get("file"):
-            extra["requestBody"] = {"required": file is bytes, "content": _FILE_FORMS}
+            extra["requestBody"] = {"required": file is bytes, "content": _file_forms(route.more_files)}
+            extra["x-more-files"] = route.more_files
         kind: dict[str, Any] = {"response_model": route.function.__annotations__["return"]}
         if route.media:
             content: dict[str, Any] = {media: {} for media in route.media}
@@ -44,6 +43,11 @@ def mounted(router: Router) -> APIRouter:
     return served
 
 
+def _file_forms(more: list[str]) -> dict[str, Any]:
+    form = {"type": "object", "properties": dict.fromkeys(["file", *more], _BINARY), "required": ["file"]}
+    return {"multipart/form-data": {"schema": form}, BYTES: {"schema": _BINARY}}
+
+
 def _endpoint(route: Route) -> Any:
     wanted = route.parameters
 
@@ -55,6 +59,7 @@ def _endpoint(route: Route) -> Any:
                 given["options"] = sent.naming(given["options"])
             is_absent = wanted["file"] == bytes | None and not (sent.data or sent.filename)
             given["file"] = None if is_absent else sent.data
+            given |= dict.fromkeys(route.more_files) | sent.more
         answer = route.function(**{name: given[name] for name in wanted})
         if route.status == 202:
             response.headers["Location"] = f"/v1/jobs/{getattr(answer, 'job_id', answer.id)}"
@@ -62,7 +67,7 @@ def _endpoint(route: Route) -> Any:
             return _streamed(answer, route.media[0])
         return Response(answer, media_type=route.media[0]) if route.media else answer
 
-    kinds = {name: kind for name, kind in wanted.items() if name != "queries"}
+    kinds = {name: kind for name, kind in wanted.items() if name not in ("queries", *route.more_files)}
     kinds |= {"service": TheService, "caller": TheCaller, "response": Response}
     if "file" in kinds:
         kinds["file"] = SentFile

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlencode
@@ -29,6 +29,7 @@ Named = TypeVar("Named", bound=ReadOptions)
 class Sent:
     data: bytes
     filename: str | None = None
+    more: dict[str, bytes] = field(default_factory=dict)
 
     def naming(self, options: Named) -> Named:
         """The options, with the multipart file name unless they have a `name`."""
@@ -61,12 +62,14 @@ class Route(APIRoute):
         async def with_file(
             request: Request, turn: Callable[..., AbstractAsyncContextManager[None]]
         ) -> Response:
-            async with bodies.spooled_file(request) as (file, fields):
+            async with bodies.spooled_file(request, extra["x-more-files"]) as (file, more, fields):
                 options = request.query_params.multi_items() + fields
                 self._check(options, {})
                 query = {"query_string": urlencode(options).encode()}
-                async with turn(large=(file.size or 0) > bodies.LARGE_FILE_BYTES):
-                    request.state.sent = Sent(await bodies.read(request, file), file.filename)
+                size = sum(part.size or 0 for part in (file, *more.values()))
+                async with turn(large=size > bodies.LARGE_FILE_BYTES):
+                    others = {name: await part.read() for name, part in more.items()}
+                    request.state.sent = Sent(await bodies.read(request, file), file.filename, others)
                     try:
                         return await respond(Request({**request.scope, **query}, request.receive))
                     finally:

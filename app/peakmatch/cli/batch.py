@@ -3,20 +3,19 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import typer
 
 from peakmatch.cli import terminal
 from peakmatch.errors import InputError
-from peakmatch_client import parallel
+from peakmatch_client import frames, parallel
 from peakmatch_client.peaks import Peaks, as_name, peak_files
 from peakmatch_client.records import Refusal
-from peakmatch_client.results import Answer
 
 Result = TypeVar("Result")
 
@@ -60,7 +59,7 @@ def outcomes(
 
 
 def report_each(
-    files: Sequence[Source], ask: Callable[[Source], Answer], json: bool, threads: int | None
+    files: Sequence[Source], ask: Callable[[Source], frames.Result], json: bool, threads: int | None
 ) -> None:
     """Print each file's answer. Exits with status 1 if any file was refused."""
     refused = shown = 0
@@ -78,10 +77,17 @@ def report_each(
         raise typer.Exit(1)
 
 
-def tabulate(files: Sequence[Source], ask: Callable[[Source], Answer], threads: int | None) -> None:
-    """Print a row for each file. Exits with status 1 if any file was refused."""
+def tabulate(
+    files: Sequence[Source],
+    ask: Callable[[Source], Result],
+    threads: int | None,
+    rows_of: Callable[[Any], Iterable[dict[str, Any]]] = lambda answer: [answer.summary()],
+) -> None:
+    """Print each file's rows, by default one. Exits with status 1 if any file was refused."""
+    rows: list[dict[str, Any]] = []
     with closing(outcomes(files, ask, threads)) as answers:
-        rows = [answer.summary() for answer in answers]
+        for answer in answers:
+            rows += [answer.summary()] if isinstance(answer, Refusal) else rows_of(answer)
     columns = dict.fromkeys(key for row in rows for key in row if key != "error") | {"error": None}
     terminal.print_tsv(columns | row for row in rows)
     if any("error" in row for row in rows):

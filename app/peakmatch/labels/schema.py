@@ -36,6 +36,11 @@ def hierarchy_of(schema: Schema, column: str) -> Hierarchy:
     return by_key.get(key) or by_key.get(_LABEL_OF.get(key, key), _FLAT)
 
 
+def label_of(column: str) -> str:
+    """The shipped label that a column stands for, or else the column itself."""
+    return _LABEL_OF.get(column_key(column), column)
+
+
 def _shipped(label: str) -> Hierarchy:
     text = (files("peakmatch") / "data" / "terms" / f"{label}.tsv").read_text(encoding="utf-8")
     _header, *rows = (line.split("\t") for line in text.splitlines() if not line.startswith("#"))

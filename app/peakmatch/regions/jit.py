@@ -29,3 +29,11 @@ def _prefetch(context: Any, address: Any) -> tuple[Any, Callable[..., Any]]:
 
 prefetch: Any = intrinsic(_prefetch)
 """Inside a kernel, start loading the memory at an address. Any address is safe."""
+
+
+def _popcount(context: Any, word: Any) -> tuple[Any, Callable[..., Any]]:
+    return types.int64(word), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+popcount: Any = intrinsic(_popcount)
+"""Inside a kernel, how many bits of a 64-bit word are set."""

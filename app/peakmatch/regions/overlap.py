@@ -27,6 +27,19 @@ class RegionIndex:
             _mark(self._start, self._end, self._reach, self._number, peaks.start, peaks.end, hit)
         return hit
 
+    def central(self, peaks: RegionSet) -> NDArray[np.int64]:
+        """For each peak, the region nearest its middle among those that it overlaps, or -1."""
+        middle, last = peaks.middle, len(self) - 1
+        after = np.searchsorted(self._start, middle, side="right")
+        # Where regions nest, the one that reaches furthest is the nearest on the left.
+        before = np.searchsorted(self._reach, self._reach[(after - 1).clip(0)])
+        rows = np.stack([before, after.clip(max=last)])
+        start, end = self._start[rows], self._end[rows]
+        overlapping = (start < peaks.end) & (end > peaks.start)
+        distance = np.where(overlapping, np.maximum(start - middle, middle + 1 - end), peaks.assembly.span)
+        nearest = np.where(distance[0] <= distance[1], *rows)
+        return np.where(overlapping.any(axis=0), self._number[nearest], -1)
+
     def best_peaks(self, peaks: RegionSet) -> NDArray[np.int64]:
         """For each region, the row of the peak that overlaps it most (the first, on a tie), or -1.
 

@@ -13,7 +13,7 @@ from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.references import Reference, References
 from peakmatch.service import paging
 from peakmatch.service.options import parse_filters
-from peakmatch.service.sources import Batch
+from peakmatch.service.sources import Batch, Profiles
 from peakmatch_client.options import REFERENCE_COLLECTION, NeighborOptions, SetListing
 from peakmatch_client.records import Collection as CollectionRecord
 from peakmatch_client.records import RegionSet as RegionSetRecord
@@ -92,6 +92,12 @@ class AtlasCollection:
     ) -> list[Neighbor]:
         species = self.bundle.of(query)
         return atlas_neighbors(species, query, model=options.model, by=options.by, k=k, filters=filters)
+
+    def profiles(self, species: SpeciesBundle, filters: list[LabelFilter]) -> Iterator[Profiles]:
+        references, profiles = species.atlas.references, species.atlas.profiles
+        yield Profiles(
+            REFERENCE_COLLECTION, references, profiles, np.flatnonzero(references.passing(filters))
+        )
 
     def usual_species(self) -> SpeciesBundle:
         return self.bundle.first

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
@@ -12,12 +13,13 @@ from peakmatch.errors import InputError
 from peakmatch.labels import LabelFilter, passes
 from peakmatch.labels.text_search import phrases
 from peakmatch.models.bundle import Bundle, SpeciesBundle
+from peakmatch.models.references import Reference, References
 from peakmatch.service import collections, heads, paging, region_sets
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.fingerprints import with_fingerprints
 from peakmatch.service.options import parse_filters
-from peakmatch.service.sources import Batch
+from peakmatch.service.sources import Batch, Profiles
 from peakmatch.store import labelling
 from peakmatch.store.index import RAW_SPACE, IndexKey, as_matrix
 from peakmatch.store.paging import fetch_page
@@ -28,6 +30,9 @@ from peakmatch_client.results import Neighbor
 
 if TYPE_CHECKING:
     from peakmatch.analysis.collection_heads import CollectionHeads
+
+MAX_PROFILES = 20_000
+_PROFILES_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -145,6 +150,28 @@ class StoredCollections:
                 hits += index.search(vector, k, among)
         return {pk: score for score, pk in sorted(hits, key=lambda hit: (-hit[0], hit[1]))[:k]}
 
+    def profiles(self, species: SpeciesBundle, filters: list[LabelFilter]) -> Iterator[Profiles]:
+        """Each is read from its fingerprint, so their number has a limit."""
+        ready = with_fingerprints(self.bundle.version).where(
+            Embedding.encoder == species.encoder_version, *labelling.passing(filters)
+        )
+        with self.service.database.read() as session:
+            beyond = ready.where(self._inside).with_only_columns(StoredSet.pk).offset(MAX_PROFILES).limit(1)
+            if session.scalar(beyond) is not None:
+                raise InputError(
+                    "too_many_sets",
+                    f"This compares at most {MAX_PROFILES:,} stored sets. Choose fewer with the collection "
+                    "option (the atlas is `reference`) or with a filter.",
+                )
+            for collection in self.members:
+                query = ready.where(StoredSet.collection_id == collection.id).order_by(StoredSet.pk)
+                for rows in session.execute(
+                    query.execution_options(yield_per=_PROFILES_AT_ONCE)
+                ).partitions():
+                    yield _profiles(
+                        collection.name, [(row[0], Fingerprint.from_bytes(row[1])) for row in rows]
+                    )
+
     def usual_species(self) -> SpeciesBundle:
         """The only one that the sets are of. To choose among several would leave sets out unseen."""
         ready = select(Embedding.set_pk).join(StoredSet).where(self._inside, Embedding.input.is_not(None))
@@ -167,3 +194,13 @@ class StoredCollections:
             with self.service.database.read() as session:
                 for rows in session.execute(query.execution_options(yield_per=20_000)).partitions():
                     yield rows, as_matrix([row[1] for row in rows])
+
+
+def _profiles(collection: str, sets: list[tuple[StoredSet, Fingerprint]]) -> Profiles:
+    references = References.of(
+        Reference(stored.id, stored.name, stored.labels, None, found.genome, found.input.has_signal)
+        for stored, found in sets
+    )
+    return Profiles(
+        collection, references, np.array([found.profile for _, found in sets]), np.arange(len(sets))
+    )

@@ -125,7 +125,7 @@ class Queries:
 
     def neighbors(self, subject: Subject, options: NeighborOptions) -> SearchResult:
         """The subject's predictions and neighbours. It is never its own neighbour."""
-        filters, k = self._filters(options.where), options.k + (subject.id is not None)
+        filters, k = self.filters(options.where), options.k + (subject.id is not None)
         found = [
             neighbor
             for source in self.sources(options.collection)
@@ -136,7 +136,7 @@ class Queries:
         answer = dict(self.predictions(subject, options)) | {"model": options.model}
         return SearchResult(**answer, neighbors=best[: options.k])
 
-    def _filters(self, where: list[str]) -> list[LabelFilter]:
+    def filters(self, where: list[str]) -> list[LabelFilter]:
         """A misspelt key in `KEY!=VALUE` would leave nothing out, and nobody would notice."""
         filters = parse_filters(where, self.bundle.schema) if where else []
         for key in {rule.key for rule in filters}:

@@ -11,6 +11,8 @@ from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.errors import NotFoundError
 from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import SpeciesBundle
+from peakmatch.models.references import References
+from peakmatch.models.universe import Profile
 from peakmatch.service.paging import Position
 from peakmatch_client.options import REFERENCE_COLLECTION, NeighborOptions, SetListing
 from peakmatch_client.records import RegionSet as RegionSetRecord
@@ -27,6 +29,16 @@ class Subject:
     name: str
     fingerprint: Fingerprint
     id: str | None = None
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """Some sets of one collection. Only the `rows` count, so that the atlas's profiles need no copy."""
+
+    collection: str
+    references: References
+    profiles: Profile
+    rows: NDArray[np.int64]
 
 
 class SetSource(Protocol):
@@ -47,6 +59,9 @@ class SetSource(Protocol):
         self, query: Fingerprint, options: NeighborOptions, filters: list[LabelFilter], k: int
     ) -> list[Neighbor]:
         """The nearest `k` sets of the query's species."""
+
+    def profiles(self, species: SpeciesBundle, filters: list[LabelFilter]) -> Iterator[Profiles]:
+        """Of every ready set of the species that passes the filters."""
 
     def usual_species(self) -> SpeciesBundle:
         """The one that is meant when none is named."""

@@ -29,6 +29,8 @@ class Layout:
     columns: Columns
     typical: tuple[str, ...]
     """The fields of an ordinary row."""
+    names: tuple[str, ...]
+    """Each column's, as a `Header` has them; "" where it has none."""
     header: Header | None
     titles: frozenset[str]
     """The title and header lines above the rows, which joined files repeat."""
@@ -44,7 +46,8 @@ class _Line:
     text: str
 
 
-def sniff(block: bytes) -> Layout:
+def sniff(block: bytes, signal: int | None = None) -> Layout:
+    """`signal` is a column to read in place of the layout's own."""
     comments, top = _top_lines(block)
     if not top:
         raise no_rows()
@@ -62,11 +65,13 @@ def sniff(block: bytes) -> Layout:
     table: list[dialects.Column] = list(zip(*(row for row in rows if len(row) == width), strict=True))
     names = _names(header, titles, separator, places, width)
     dialect = dialects.identify(table, names, places)
+    dialect = dialect if signal is None else dialect._replace(signal=signal)
     _refuse_split_thousands(rows, separator, places)
     columns = _columns(table, separator, places, dialect)
     typical = tuple(column[len(column) // 2] for column in table)
     body = (titles[-1].end, titles[-1].number) if titles else (0, 0)
-    return Layout(dialect.name, columns, typical, header, frozenset(line.text for line in titles), *body)
+    above = frozenset(line.text for line in titles)
+    return Layout(dialect.name, columns, typical, tuple(names), header, above, *body)
 
 
 def no_rows() -> InputError:

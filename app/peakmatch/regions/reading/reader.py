@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from peakmatch.regions.peaks import Peaks
 from peakmatch.regions.reading import bigbed, compression, fields, limits, scanner, text
 from peakmatch.regions.reading.foreign import refuse_foreign_opening
@@ -21,26 +24,45 @@ def read_peaks(data: bytes, *, strict: bool = False, note_empty: bool = False) -
     `note_empty` fills `Peaks.empty_rows`.
     Raises InputError, which is a LimitError when the file is past a limit of size.
     """
+    peaks = _scan(data, None, strict=strict, note_empty=note_empty).finish()
+    return replace(peaks, layout="bigBed") if _is_bigbed(data) else peaks
+
+
+def column_names(data: bytes) -> tuple[str, ...]:
+    """In lower case, with only letters and digits; "" for a column that has no name."""
+    return sniff(_blocks(data)[0]).names
+
+
+def read_column(data: bytes, column: int) -> NDArray[np.float32]:
+    """A column's number in each row that `read_peaks` gives, or NaN."""
+    values = _scan(data, column, strict=False, note_empty=False).values
+    return np.where(values == scanner.UNREADABLE, np.float32("nan"), values)
+
+
+def _scan(data: bytes, signal: int | None, *, strict: bool, note_empty: bool) -> Rows:
+    head, blocks = _blocks(data)
+    layout = sniff(head, signal)
+    expected = (len(data) + 2 * len(head)) // scanner.SHORTEST_ROW
+    rows = Rows(layout, expected=expected, strict=strict, note_empty=note_empty)
+    rows.add(head[layout.body_offset :])
+    for block in blocks:
+        rows.add(block)
+    return rows
+
+
+def _blocks(data: bytes) -> tuple[bytes, Iterator[bytes]]:
+    """The block of lines that shows the layout, and the others."""
     limits.check_sent_size(len(data))
-    is_bigbed = data[:4] in bigbed.BYTE_ORDER
-    content = bigbed.bed_text(data) if is_bigbed else compression.inflate(data)
+    content = bigbed.bed_text(data) if _is_bigbed(data) else compression.inflate(data)
     pieces = text.gathered(compression.bounded(content, len(data)))
     opening = next(pieces)
     refuse_foreign_opening(opening)
     blocks = text.line_blocks(text.as_utf8(opening, pieces))
-    head = _past_preamble(blocks)
-    layout = sniff(head)
-    rows = Rows(
-        layout,
-        expected=(len(data) + 2 * len(head)) // scanner.SHORTEST_ROW,
-        strict=strict,
-        note_empty=note_empty,
-    )
-    rows.add(head[layout.body_offset :])
-    for block in blocks:
-        rows.add(block)
-    peaks = rows.finish()
-    return replace(peaks, layout="bigBed") if is_bigbed else peaks
+    return _past_preamble(blocks), blocks
+
+
+def _is_bigbed(data: bytes) -> bool:
+    return data[:4] in bigbed.BYTE_ORDER
 
 
 def _past_preamble(blocks: Iterator[bytes]) -> bytes:

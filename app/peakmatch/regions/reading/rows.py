@@ -69,6 +69,11 @@ class Rows:
             self._judge(number, place, decode(block[low:high]))
         self._check_limits()
 
+    @property
+    def values(self) -> NDArray[np.float32]:
+        """The signal's column as it was scanned."""
+        return self._out[3][: self._tally[ROWS]]
+
     def finish(self) -> Peaks:
         count = int(self._tally[ROWS])
         too_many_bad = self._bad * 10 > count + self._bad

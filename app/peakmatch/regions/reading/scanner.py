@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from peakmatch.regions.jit import kernel
+from peakmatch.regions.jit import kernel, popcount
 
 Text = NDArray[np.uint8]
 Integers = NDArray[np.int64]
@@ -108,14 +108,6 @@ def _lowest_bit(_typing: Any, bits: Any) -> Any:
 
 
 @_intrinsic
-def _count_bits(_typing: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.ctpop(args[0])
-
-    return types.int64(bits), emit
-
-
-@_intrinsic
 def _matches(_typing: Any, text: Any, at: Any, wanted: Any) -> Any:
     """One bit for each of 64 bytes, set where the byte is one of `wanted`."""
 
@@ -156,7 +148,7 @@ def _split(text: Text, at: int, separator: int, edges: Integers) -> tuple[int, i
                 edges[slot], edges[slot + np.uint64(1)] = begin, stop
                 count += 1
             begin = stop + 1
-        count += _count_bits(marks)
+        count += popcount(marks)
         if ends:
             return 0 if quoted else count, at + _lowest_bit(ends)
         at += 64
