@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 
 from peakmatch.delimited.limits import MAX_TABLE_BYTES, check_size, not_a_table
@@ -21,6 +22,7 @@ TOP_LINES = 100
 
 _SEPARATORS = "\t;,|"
 _END = "\0"
+_reader = partial(csv.reader, skipinitialspace=True)
 _VISIBLE = str.maketrans("\u00a0\u202f", "  ", "\ufeff\u200b\x1a") | {
     0xDC00 + byte: f"<{byte:x}>" for byte in range(0x80, 0x100)
 }
@@ -62,7 +64,7 @@ def _text(data: bytes, most_bytes: int, as_header: Callable[[list[str]], int]) -
         """Commas and semicolons are common inside cells, but not in the header's."""
         rows: list[list[str]] = []
         with suppress(csv.Error):
-            rows.extend(_reader(top, mark))
+            rows.extend(_reader(top, delimiter=mark))
         weight = {"\t": 2, "|": 0}.get(mark, 1)
         return max(map(as_header, rows), default=0), weight * sum(len(row) > 1 for row in rows)
 
@@ -89,13 +91,9 @@ def _lines(data: bytes, most_bytes: int) -> Iterator[str]:
         raise InputError("bad_encoding", message) from None
 
 
-def _reader(lines: Iterable[str], mark: str) -> "csv._reader":
-    return csv.reader(lines, delimiter=mark, skipinitialspace=True)
-
-
 def _split(lines: Iterable[str], mark: str) -> Iterator[Row]:
     """A quote that is never closed swallows the added line; two stray ones swallow the rows between them."""
-    reader, line = _reader(chain(lines, [_END]), mark), 1
+    reader, line = _reader(chain(lines, [_END]), delimiter=mark), 1
     with suppress(csv.Error):
         for cells in reader:
             if cells == [_END]:

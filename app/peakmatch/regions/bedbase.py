@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +28,8 @@ def bedbase_id(data: bytes) -> str | None:
         (at, names.setdefault(name, len(names)), start, end) for at, name, start, end in peaks.empty_rows
     ]
     places, *more = np.array(empty, np.int64).reshape(-1, 4).T
-    rows = zip((peaks.chrom, peaks.start, peaks.end), more, strict=True)
-    chrom, start, end = (np.insert(column, places, values) for column, values in rows)
+    read: list[NDArray[Any]] = [peaks.chrom, peaks.start, peaks.end]
+    chrom, start, end = (np.insert(column, places, values) for column, values in zip(read, more, strict=True))
     if start.min() < 0 or max(start.max(), end.max()) >= 2**32:
         return None
     ordered = sorted(names)
