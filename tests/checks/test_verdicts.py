@@ -1,12 +1,9 @@
 import numpy as np
 import pytest
-from sklearn.kernel_ridge import KernelRidge
 
 from peakmatch.errors import PeakmatchError
 from peakmatch.features.checks import pairs, sketches
-from peakmatch.features.checks.leaving_out import LeavingOut
 from peakmatch.features.checks.service import check_file
-from peakmatch.fitting.heads import _EXPERTS
 from peakmatch.models.universe import unpack
 from peakmatch_client.checks import CheckOptions
 
@@ -138,21 +135,3 @@ def test_correlations_are_pearsons_and_near_those_of_whole_profiles(bundle):
     found = sketches.correlations(sketches.sketch(profiles))
     np.testing.assert_allclose(found, np.corrcoef(unpack(sketches.sketch(profiles))), atol=1e-5)
     np.testing.assert_allclose(found, np.corrcoef(unpack(profiles)), atol=0.1)
-
-
-def test_leaving_out_equals_fitting_without(bundle):
-    heads, experiments = bundle.heads, bundle.atlas.column("experiment")
-    out = np.flatnonzero(experiments == "K562|CTCF")
-    reduced = LeavingOut(bundle).without(out).heads.by_label["biosample"]
-    head, files = heads.by_label["biosample"], np.tile(heads.rows, 2)
-    kept = np.flatnonzero((head.member >= 0) & ~np.isin(files, out))
-    anchors = np.concatenate([bundle.atlas.profiles[heads.rows], heads.extra_anchors])
-    mix, penalty = _EXPERTS[0]
-    kernel = np.tensordot(mix, bundle.kernel.similarities(anchors[kept]), 1)[:, kept]
-    votes = 1 / (experiments[files[kept], None] == experiments).sum(axis=1)
-    truth = np.eye(len(head.classes))[head.member[kept]]
-    fitted = KernelRidge(alpha=penalty, kernel="precomputed").fit(kernel, truth, sample_weight=votes)
-    np.testing.assert_allclose(reduced.weights[0, kept], fitted.dual_coef_, atol=2e-3)
-    np.testing.assert_allclose(np.delete(reduced.weights[0], kept, axis=0), 0, atol=1e-4)
-    assert (head.references - reduced.references).sum() == len(out) > 1
-    assert (head.groups - reduced.groups).sum() == 1

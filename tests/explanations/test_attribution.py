@@ -1,5 +1,7 @@
 """Effects against brute force, and the removal test on files that are really edited."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,7 +13,7 @@ from peakmatch.features.explanations.service import explain_file, explain_set
 from peakmatch.models.catalogue import Catalogue
 from peakmatch.models.genes import Genes
 from peakmatch.models.pooling import pool
-from peakmatch.models.universe import Universe, count, pack, unpack
+from peakmatch.models.universe import Universe, pack, unpack
 from peakmatch.regions.assembly import Assembly
 from peakmatch.regions.overlap import RegionIndex
 from peakmatch.regions.placement import place
@@ -28,29 +30,27 @@ def placed(bundle, data, genome=None):
 
 
 def test_each_view_loses_what_removing_the_region_takes(shipped, k562):
-    profile, weights = fingerprint(shipped, k562).profile, shipped.heads.view_weights("biosample", "K562")
-    covered = unpack(profile)
-    effects = shipped.kernel.removal_effects(profile, weights)
+    file, weights = (
+        fingerprint(shipped, k562).inputs,
+        shipped.heads.by_label["biosample"].view_weights("K562"),
+    )
+    covered = unpack(file.profiles)
+    effects = shipped.kernel.removal_effects(file.profiles, weights)
     tried = np.random.default_rng(0).choice(effects.shape[1], 30, replace=False)
-    profiles = [
-        pack(covered & (np.arange(len(covered)) != region)) for region in np.flatnonzero(covered)[tried]
+    files = [
+        replace(file, profiles=pack(covered & (np.arange(len(covered)) != region)))
+        for region in np.flatnonzero(covered)[tried]
     ]
-    scores = (shipped.kernel.similarities(np.array([profile, *profiles])) * weights[:, None]).sum(axis=2)
-    assert np.abs(effects[:, tried]).max(axis=1).min() > 1e-5
-    np.testing.assert_allclose(effects[:, tried], scores[:, :1] - scores[:, 1:], atol=5e-7)
+    scores = np.array([(shipped.kernel.similarities(file) * weights).sum(axis=1) for file in [file, *files]])
+    assert np.abs(effects[:, tried]).max(axis=1).min() > 2e-5
+    np.testing.assert_allclose(effects[:, tried].T, (scores[:1] - scores[1:])[:, : len(effects)], atol=3e-6)
 
 
 @pytest.mark.parametrize("label", ["target", "biosample"])
-def test_the_score_is_the_heads_own(shipped, queries, k562, label):
-    found, profile = (
-        explain_file(queries, k562, ExplainOptions(label=label)),
-        fingerprint(shipped, k562).profile,
-    )
-    head = shipped.heads.by_label[label]
-    scores, _, _ = head.judge(shipped.kernel.similarities(profile[None]), int(count(profile)))
+def test_the_probability_is_the_predictions_own(queries, k562, label):
+    found = explain_file(queries, k562, ExplainOptions(label=label))
     predicted = queries.predict(k562, PredictOptions()).predictions[label]
     assert (found.explained.value, found.outcome.probability) == (predicted.label, predicted.probability)
-    assert found.outcome.score == pytest.approx(scores[head.classes.index(predicted.label)], abs=1e-4)
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -41,10 +41,10 @@ def test_re_vae_searches_by_pearson_correlation(shipped, peaks):
 
 
 def test_the_kernel_and_jaccard_count_bits_as_scipy_counts_booleans(shipped, peaks):
-    profile, common = shipped.universe.profile(peaks), unpack(shipped.heads.common)
-    views = shipped.kernel.similarities(profile[None])[:, 0]
+    profile, common = shipped.universe.profile(peaks), unpack(shipped.kernel.overlaps.common)
+    views = np.array(shipped.kernel.overlaps.similarities(profile))
     for anchor in (0, 100, 500):
-        other = shipped.atlas.profiles[shipped.heads.rows[anchor]]
+        other = shipped.atlas.profiles[shipped.heads.landmarks[anchor]]
         mine, theirs = unpack(profile).astype(float), unpack(other).astype(float)
         assert views[0, anchor] == pytest.approx(1 - distance.correlation(mine[common], theirs[common]), 1e-4)
         assert views[1, anchor] == pytest.approx(1 - distance.cosine(mine[~common], theirs[~common]), 1e-4)

@@ -10,6 +10,8 @@ from peakmatch.errors import BundleError, InputError
 from peakmatch.models import storage
 from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.catalogue import FIGURES
+from peakmatch.models.inputs import Inputs
+from peakmatch.models.shape import shape
 from peakmatch.models.universe import Profile, count
 from peakmatch.regions.peaks import Peaks
 from peakmatch.regions.placement import Placement, place
@@ -17,7 +19,7 @@ from peakmatch.regions.reading import read_peaks
 from peakmatch.regions.region_set import RegionSet
 from peakmatch_client.results import InputReport
 
-FORMAT = 1
+FORMAT = 2
 MIN_PEAKS = 500
 MIN_MODEL_REGIONS = 300
 MIN_FIT = 4.0
@@ -34,6 +36,12 @@ class Fingerprint:
     """The catalogue's `FIGURES`."""
     doubts: list[str]
     """Why no prediction for this file may be confident; empty for a sound file."""
+    shape: NDArray[np.float32] | None = None
+    """None in format 1."""
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self.profile, self.vectors, self.shape)
 
     @property
     def genome(self) -> str:
@@ -42,23 +50,24 @@ class Fingerprint:
     def to_bytes(self) -> bytes:
         return storage.dump(
             _Stored(
-                FORMAT, self.input.model_dump_json(), self.vectors, self.profile, self.figures, self.doubts
+                FORMAT,
+                self.input.model_dump_json(),
+                self.vectors,
+                self.profile,
+                self.figures,
+                self.doubts,
+                self.shape,
             )
         )
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        if (version := storage.load(_Versioned, data).format) != FORMAT:
+        if (version := storage.format_of(data)) not in (1, FORMAT):
             message = f"A stored fingerprint has format {version}, which needs another version of peakmatch."
             raise BundleError("fingerprint_format", message)
         stored = storage.load(_Stored, data)
         report = InputReport.model_validate_json(stored.input)
-        return cls(report, stored.vectors, stored.profile, stored.figures, stored.doubts)
-
-
-@dataclass(frozen=True, eq=False)
-class _Versioned:
-    format: int | None = None
+        return cls(report, stored.vectors, stored.profile, stored.figures, stored.doubts, stored.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +78,7 @@ class _Stored:
     profile: Profile
     figures: NDArray[np.float64]
     doubts: list[str]
+    shape: NDArray[np.float32] | None = None
 
 
 def embed(
@@ -111,7 +121,8 @@ def fingerprint_peaks(
             f"{excluded:.0%} of the peaks lie in exclusion regions, which give artefacts in any assay."
         )
     vectors = {name: model.embed(placement.regions) for name, model in species.models.items()}
-    return Fingerprint(_report(peaks, placement, genome, doubts), vectors, profile, figures, doubts)
+    report = _report(peaks, placement, genome, doubts)
+    return Fingerprint(report, vectors, profile, figures, doubts, shape(species.catalogue, placement.regions))
 
 
 def fingerprint_regions(
@@ -132,8 +143,8 @@ def reference_fingerprint(bundle: SpeciesBundle, reference_id: str) -> Fingerpri
         repairs={},
         warnings=[],
     )
-    vectors = {name: matrix[row] for name, matrix in atlas.vectors.items()}
-    return Fingerprint(report, vectors, atlas.profiles[row], atlas.figures[row], [])
+    file = atlas.inputs.take(row)
+    return Fingerprint(report, file.vectors, file.profiles, atlas.figures[row], [], file.shapes)
 
 
 def jaccard(first: Profile, second: Profile) -> float:

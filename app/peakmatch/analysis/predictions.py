@@ -1,49 +1,63 @@
-"""What a file is, how sure that is, and why not where it is not."""
+"""What a file is, from broad to narrow, how sure that is, and why not where it is not."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.errors import InputError
-from peakmatch.labels import value_key
+from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import SpeciesBundle
-from peakmatch.models.calibration import MIN_PROBABILITY, option_features
-from peakmatch.models.heads import Head, Heads, best_by_class
-from peakmatch.models.kernel import ProfileKernel
-from peakmatch.models.universe import count
+from peakmatch.models.head import Head, best_by_column, weigh_pcc
+from peakmatch.models.heads import Heads
+from peakmatch.models.kernel import Kernel
+from peakmatch.models.term_tree import ROOT
 from peakmatch_client.options import Method
-from peakmatch_client.results import Prediction, RankedLabel
+from peakmatch_client.results import BroaderTerm, Prediction, RankedLabel
 
 RANKING_LENGTH = 10
-_CANCER_REASON = (
-    "The evidence for {tissue} comes from cancer lines ({lines}) that this file is not recognised as. "
-    "Cancer lines resemble each other more than their tissues of origin."
-)
 
 
 @dataclass(frozen=True, eq=False)
-class _Judgement:
+class Judgement:
+    """One label of one file. Arrays have an entry for each node of the head's tree."""
+
     head: Head
-    scores: NDArray[np.float64]
     probabilities: NDArray[np.float64]
-    assurance: NDArray[np.float64]
-    objection: str | None = None
-    """A reason to abstain whatever the probability."""
-    pcc: bool = False
+    threshold: float
+    pcc: NDArray[np.float32] | None = None
+    doubt: str | None = None
+    """A reason to abstain at every level, whatever the probability."""
+
+    def probability(self, term: str) -> float | None:
+        """None for a term with no reference under it."""
+        node = self.head.tree.nodes.get(term)
+        return None if node is None else float(self.probabilities[node])
+
+    @cached_property
+    def narrowest(self) -> int:
+        """The narrowest node that is probable enough; at worst the root."""
+        return int(np.flatnonzero(self.probabilities >= self.threshold)[-1])
+
+    @cached_property
+    def ranked(self) -> NDArray[np.int64]:
+        """The leaves, best first. The best guess always lies under the confident terms."""
+        tree = self.head.tree
+        if self.pcc is not None:
+            return tree.leaves[np.argsort(-self.pcc[tree.leaves], kind="stable")]
+        order = tree.leaves[np.argsort(-self.probabilities[tree.leaves], kind="stable")]
+        first = tree.first[order]
+        best = np.argmax((tree.first[self.narrowest] <= first) & (first < tree.last[self.narrowest]))
+        return np.r_[order[best], np.delete(order, best)]
 
     @property
     def best(self) -> int:
-        return int(self.probabilities.argmax())
+        return int(self.ranked[0])
 
-    @property
-    def name(self) -> str:
-        return self.head.classes[self.best]
-
-    @property
-    def sure(self) -> bool:
-        return bool(self.probabilities[self.best] >= MIN_PROBABILITY and self.assurance[self.best] >= 1)
+    def is_confident(self, node: int) -> bool:
+        return self.doubt is None and bool(self.probabilities[node] >= self.threshold)
 
 
 def predict(
@@ -56,142 +70,142 @@ def predict(
 ) -> dict[str, Prediction]:
     """`target` ranks the other labels among the references of that mark or factor alone."""
     within = _references_of(bundle, target) if target else None
+    if not bundle.heads.by_label:
+        return {}
     if method == "pcc":
-        judgements = _by_pcc(bundle, fingerprint, within)
-    else:
-        judgements = _by_heads(bundle.heads, bundle.kernel, fingerprint)
-        if within is not None:
-            for label in judgements.keys() - {"target"}:
-                judgements[label] = _restricted(judgements[label], bundle.atlas.column(label)[within])
-    return _predictions(judgements, fingerprint, ranking_length)
+        return predictions(_by_pcc(bundle, fingerprint, within), ranking_length)
+    judgements = judge(bundle.heads, bundle.kernel, fingerprint)
+    if within is not None:
+        for label in judgements.keys() - {"target"}:
+            judgements[label] = _restricted(judgements[label], bundle.atlas.column(label)[within])
+    return predictions(judgements, ranking_length)
 
 
-def predict_with_heads(
-    heads: Heads, kernel: ProfileKernel, fingerprint: Fingerprint
-) -> dict[str, Prediction]:
-    return _predictions(_by_heads(heads, kernel, fingerprint), fingerprint, RANKING_LENGTH)
-
-
-def _references_of(bundle: SpeciesBundle, target: str) -> NDArray[np.bool_]:
-    targets = bundle.atlas.column("target")
-    spellings = [
-        name for name in np.unique(targets).tolist() if name and value_key(name) == value_key(target)
-    ]
-    if not spellings:
-        raise InputError("unknown_target", f"The atlas has no reference with the target {target!r}.")
-    return np.isin(targets, spellings)
-
-
-def _by_heads(heads: Heads, kernel: ProfileKernel, fingerprint: Fingerprint) -> dict[str, _Judgement]:
-    similarities, regions = kernel.similarities(fingerprint.profile[None]), int(count(fingerprint.profile))
+def judge(heads: Heads, kernel: Kernel, fingerprint: Fingerprint) -> dict[str, Judgement]:
     judgements = {
-        label: _Judgement(head, *head.judge(similarities, regions)) for label, head in heads.by_label.items()
+        label: Judgement(head, chances, head.calibration.threshold, doubt=_doubt(fingerprint))
+        for (label, head), chances in zip(
+            heads.by_label.items(), heads.probabilities(kernel, fingerprint.inputs).values(), strict=True
+        )
     }
     if "tissue" in judgements and "biosample" in judgements:
-        judgements["tissue"] = _through_biosample(heads, judgements["tissue"], judgements["biosample"])
+        judgements["tissue"] = _in_view_of(judgements["biosample"], judgements["tissue"], heads.resident)
     return judgements
 
 
-def _through_biosample(heads: Heads, tissue: _Judgement, biosample: _Judgement) -> _Judgement:
-    """A known biosample brings its tissue. The tissue head speaks for the chance that it is a new one."""
-    number = {name: index for index, name in enumerate(tissue.head.classes)}
-    tissue_of = np.array([number.get(heads.tissue_of.get(name, ""), -1) for name in biosample.head.classes])
-    known, assurance = (
-        np.bincount(tissue_of + 1, values, len(number) + 1)[1:].astype(np.float64)
-        for values in (biosample.probabilities, biosample.assurance)
-    )
-    mixed = replace(tissue, probabilities=known + (1 - known.sum()) * tissue.probabilities)
-    if known[mixed.best] >= MIN_PROBABILITY and assurance[mixed.best] >= 1:
-        return replace(mixed, assurance=assurance)
-    # Ridge is linear, so a tissue's evidence is the sum of its biosamples'.
-    evidence = np.where(tissue_of == mixed.best, biosample.scores.clip(0), 0)
-    from_cancer = evidence * np.isin(biosample.head.classes, heads.cancer_lines)
-    if from_cancer.sum() > evidence.sum() / 2:
-        return replace(mixed, objection=_cancer_objection(mixed, biosample, from_cancer))
-    return mixed
+def predictions(
+    judgements: dict[str, Judgement], length: int | None = RANKING_LENGTH
+) -> dict[str, Prediction]:
+    return {label: _prediction(label, judgement, length) for label, judgement in judgements.items()}
 
 
-def _cancer_objection(tissue: _Judgement, biosample: _Judgement, evidence: NDArray[np.float64]) -> str:
-    lines = [
-        biosample.head.classes[row] for row in np.argsort(-evidence)[:3] if evidence[row] > evidence.max() / 4
-    ]
-    return _CANCER_REASON.format(tissue=tissue.name, lines=", ".join(lines))
+def _doubt(fingerprint: Fingerprint) -> str | None:
+    return " ".join(fingerprint.doubts) or None
 
 
-def _restricted(judgement: _Judgement, allowed: NDArray[np.str_]) -> _Judgement:
-    """Drop the other classes without passing their probability on: a poor match stays poor."""
-    kept = np.isin(judgement.head.classes, allowed)
-    if kept[judgement.best] or not kept.any():
-        objection = judgement.objection if kept.any() else "No reference of this target has the label."
-    else:
-        objection = (
-            f"The file is more like {judgement.name}, of which the atlas has no reference with this target."
-        )
-    probabilities = judgement.probabilities * kept if kept.any() else judgement.probabilities
-    return replace(judgement, probabilities=probabilities, objection=objection)
+def _references_of(bundle: SpeciesBundle, target: str) -> NDArray[np.bool_]:
+    rows = bundle.atlas.references.found_by([LabelFilter.parse(f"target={target}", bundle.schema)])
+    if not rows.any():
+        raise InputError("unknown_target", f"The atlas has no reference with the target {target!r}.")
+    return rows
+
+
+def _in_view_of(biosample: Judgement, tissue: Judgement, resident: list[str]) -> Judgement:
+    """A recognised biosample or lineage brings the tissue that all its references have.
+
+    A lineage that lives in many tissues says nothing of where an unrecognised sample was taken from.
+    """
+    tree, known = biosample.head.tree, biosample.narrowest
+    lineages = [node for node in tree.path(biosample.best) if tree.names[node] in resident]
+    if known != biosample.best and lineages and biosample.probabilities[lineages[-1]] >= 0.5:
+        reason = f"It looks like a {tree.names[lineages[-1]]}, and those live in many tissues."
+        return replace(tissue, doubt=tissue.doubt or reason)
+    members = set(tree.members(known)) if known != ROOT else set()
+    columns = [column for column, name in enumerate(tissue.head.biosamples) if name in members]
+    if not columns:
+        return tissue
+    shared, chance = tissue.head.tree.holds(np.array(columns)).all(axis=0), biosample.probabilities[known]
+    if not shared[ROOT + 1 :].any():
+        return tissue
+    # What the shared terms gain, the terms outside them lose; those inside keep their shares.
+    inner = np.flatnonzero(shared)[-1]
+    own, terms = tissue.probabilities[inner].clip(1e-12, 1 - 1e-12), tissue.head.tree
+    inside = (terms.first >= terms.first[inner]) & (terms.last <= terms.last[inner])
+    raised = max(own, chance)
+    outside = shared * raised + (tissue.probabilities - shared * own) * (1 - raised) / (1 - own)
+    probabilities = np.where(inside & ~shared, tissue.probabilities * raised / own, outside)
+    return replace(tissue, probabilities=probabilities, threshold=min(tissue.threshold, raised - 1e-9))
+
+
+def _restricted(judgement: Judgement, allowed: NDArray[np.str_]) -> Judgement:
+    """Drop the other values without passing their probability on: a poor match stays poor."""
+    tree = judgement.head.tree
+    kept = tree.sums(np.isin(np.array(tree.names)[tree.leaf_of_column], allowed).astype(int)) > 0
+    if not kept.any():
+        return replace(judgement, doubt=judgement.doubt or "No reference of this target has the label.")
+    name = tree.names[judgement.best]
+    lacking = f"The file is more like {name}, of which the atlas has no reference with this target."
+    doubt = judgement.doubt or (None if kept[judgement.best] else lacking)
+    return replace(judgement, probabilities=judgement.probabilities * kept, doubt=doubt)
 
 
 def _by_pcc(
     bundle: SpeciesBundle, fingerprint: Fingerprint, within: NDArray[np.bool_] | None
-) -> dict[str, _Judgement]:
+) -> dict[str, Judgement]:
     """The RE-VAE paper's rule: a label is as good as its best reference's Pearson correlation."""
     point = bundle.space("re-vae", "experiment").project(fingerprint.vectors["re-vae"])
     pcc = bundle.atlas_points("re-vae", "experiment") @ point
     judgements = {}
     for label, head in bundle.heads.by_label.items():
-        values = bundle.atlas.column(label)
-        usable = values != "" if within is None or label == "target" else within & (values != "")
-        if usable.any():
-            member = np.where(usable, np.searchsorted(head.classes, values), -1)
-            best = best_by_class(pcc[None], member, len(head.classes))
-            assessed = bundle.search.pcc[label].assess(
-                option_features([best], []), np.append(best > -1, True)
-            )
-            judgements[label] = _Judgement(head, best[0], *assessed, pcc=True)
-    tissue, line = judgements.get("tissue"), judgements.get("biosample")
-    if tissue and line and line.name in bundle.heads.cancer_lines and not line.sure:
-        objection = _CANCER_REASON.format(tissue=tissue.name, lines=line.name)
-        judgements["tissue"] = replace(tissue, objection=objection)
+        tree, values, calibration = head.tree, bundle.atlas.references.labels[label], bundle.heads.pcc[label]
+        first = {tree.names[leaf]: tree.first[leaf] for leaf in tree.leaves}
+        column = np.array([first.get(value, -1) for value in values.values])[values.codes]
+        if within is not None and label != "target":
+            column[~within] = -1
+        if (column >= 0).any():
+            evidence = weigh_pcc(tree, best_by_column(pcc[None], column, len(head.files)))
+            chances, best = calibration.probabilities(tree, evidence)[0], evidence.support[0, :, 0]
+            judgements[label] = Judgement(head, chances, calibration.threshold, best, _doubt(fingerprint))
     return judgements
 
 
-def _predictions(
-    judgements: dict[str, _Judgement], fingerprint: Fingerprint, length: int | None
-) -> dict[str, Prediction]:
-    predictions = {}
-    for label, judgement in judgements.items():
-        ranking = _ranking(judgement, length)
-        reason = " ".join(fingerprint.doubts) or judgement.objection or _weakness(label, judgement)
-        best = ranking[0]
-        predictions[label] = Prediction(
-            label=best.label,
-            probability=best.probability,
-            confident=reason is None,
-            reason=reason,
-            references=best.references,
-            ranking=ranking,
-        )
-    return predictions
-
-
-def _ranking(judgement: _Judgement, length: int | None) -> list[RankedLabel]:
-    order = np.lexsort((-judgement.scores, -judgement.probabilities))
-    return [
+def _prediction(label: str, judgement: Judgement, length: int | None) -> Prediction:
+    head, best, chances = judgement.head, judgement.best, judgement.probabilities
+    names, possible = head.tree.names, judgement.ranked[1:][chances[judgement.ranked[1:]] > 0]
+    ranking = [
         RankedLabel(
-            label=judgement.head.classes[row],
-            probability=round(float(judgement.probabilities[row]), 4),
-            references=int(judgement.head.references[row]),
-            pcc=round(float(judgement.scores[row]), 4) if judgement.pcc else None,
+            label=names[leaf],
+            probability=round(float(chances[leaf]), 4),
+            references=head.references[names[leaf]],
+            pcc=None if judgement.pcc is None else round(float(judgement.pcc[leaf]), 4),
         )
-        for row in order[: max(1, np.count_nonzero(judgement.probabilities))][:length]
+        for leaf in [best, *possible.tolist()][:length]
     ]
+    broader = [
+        BroaderTerm(
+            label=names[node],
+            id=head.ids.get(names[node]),
+            probability=round(float(chances[node]), 4),
+            confident=judgement.is_confident(node),
+            members=head.tree.members(node),
+        )
+        for node in head.tree.path(best)[1:]
+    ]
+    return Prediction(
+        label=names[best],
+        id=head.ids.get(names[best]),
+        probability=ranking[0].probability,
+        confident=judgement.is_confident(best),
+        reason=None if judgement.is_confident(best) else judgement.doubt or _weakness(label, judgement),
+        references=ranking[0].references,
+        ranking=ranking,
+        broader=broader,
+    )
 
 
-def _weakness(label: str, judgement: _Judgement) -> str | None:
-    first, second = np.argsort(-judgement.probabilities)[:2]
-    chances, names = judgement.probabilities, judgement.head.classes
-    if judgement.sure:
-        return None
-    if chances[second] > max(1 - chances.sum(), chances[first] / 4):
-        return f"The evidence is split between {names[first]} and {names[second]}."
-    return f"The match to {names[first]} is not close enough to rule out a {label} that the references lack."
+def _weakness(label: str, judgement: Judgement) -> str:
+    chances, names = judgement.probabilities[judgement.ranked], judgement.head.tree.names
+    first, *rivals = (names[leaf] for leaf in judgement.ranked[:2])
+    if rivals and chances[1] > max(1 - chances.sum(), chances[0] / 4):
+        return f"The evidence is split between {first} and {rivals[0]}."
+    return f"The match to {first} is not close enough to rule out a {label} that the references lack."

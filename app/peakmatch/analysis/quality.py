@@ -3,21 +3,29 @@
 import numpy as np
 
 from peakmatch.analysis.fingerprint import Fingerprint
+from peakmatch.labels import PARTIAL_PEAKS, hierarchy_of
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.catalogue import FIGURES
-from peakmatch_client.results import Prediction, QualityFigure
+from peakmatch_client.results import QualityFigure
 
 
-def quality(
-    bundle: SpeciesBundle, fingerprint: Fingerprint, predictions: dict[str, Prediction]
-) -> list[QualityFigure]:
-    """The range runs from the references' 5th percentile to their 95th; it is None if there are none."""
+def quality(bundle: SpeciesBundle, fingerprint: Fingerprint, target: str | None) -> list[QualityFigure]:
+    """Beside the references of a target or a broader term or, with none, of all targets.
+
+    The range runs from their 5th percentile to their 95th; it is None if there are none.
+    """
     atlas = bundle.atlas
-    peers = atlas.figures
-    if "target" in predictions:
-        peers = peers[atlas.column("target") == predictions["target"].label]
+    labels, peers = atlas.references.labels, np.ones(len(atlas.figures), dtype=np.bool_)
+    if "peaks" in labels:
+        peers &= ~labels["peaks"].among(PARTIAL_PEAKS)
+    if target is not None:
+        terms = hierarchy_of(bundle.schema, "target")
+        name = terms.find(target) or target
+        peers &= "target" in labels and labels["target"].among({name, *terms.narrower(name)})
     low = high = [None] * len(FIGURES)
-    if len(peers):
-        low, high = np.quantile(peers, [0.05, 0.95], axis=0, method="nearest").round(4).tolist()
+    if peers.any():
+        low, high = (
+            np.quantile(atlas.figures[peers], [0.05, 0.95], axis=0, method="nearest").round(4).tolist()
+        )
     figures = zip(FIGURES, fingerprint.figures.round(4).tolist(), low, high, strict=True)
     return [QualityFigure(name=name, value=value, atlas_low=a, atlas_high=b) for name, value, a, b in figures]

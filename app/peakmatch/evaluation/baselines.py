@@ -18,7 +18,7 @@ from peakmatch.evaluation.fold import WHOLE, Fold
 from peakmatch.evaluation.plan import Task
 from peakmatch.evaluation.product import NEIGHBORS
 from peakmatch.evaluation.representations import EMBEDDING, UNION, Vectors, cosines, gram, represent
-from peakmatch.models.heads import best_by_class
+from peakmatch.models.head import best_by_column
 from peakmatch.models.space import Space
 from peakmatch.models.universe import count
 from peakmatch.progress import silently
@@ -102,7 +102,7 @@ def _ridge_scores(examples: np.ndarray, queries: np.ndarray, member: NDArray[np.
 
 
 def _nearest(likeness: Matrix, member: NDArray[np.int64]) -> Matrix:
-    return best_by_class(likeness, member, member.max() + 1)
+    return best_by_column(likeness, member, member.max() + 1)
 
 
 def _classifiers(examples: Vectors, queries: Vectors) -> Iterator[tuple[str, Classifier]]:

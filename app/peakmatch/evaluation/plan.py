@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
-from peakmatch.fitting.groups import class_columns
+from peakmatch.fitting.classes import class_columns
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.pipeline import MIN_FILES, predicted_columns
 from peakmatch.training.settings import TrainingSettings

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmatch.labels import PARTIAL_PEAKS
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.bridge import (
     Bridge,
@@ -28,7 +29,6 @@ _SAMPLE = 1500
 _BATCH = 500
 _PENALTY = 1.0
 _MIN_GENES = 1000
-_PARTIAL_PEAKS = ("specific", "enhancer-map")  # They show where a cell type is active, but no target.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def fit_bridge(human: Side, mouse: Side) -> Bridge | None:
     The mouse's labels are not learned: its tissues only balance what counts as usual for a gene.
     """
     symbols = [symbol for symbol in human.genes.symbols if mouse.genes.row(symbol) is not None]
-    whole = ~np.isin(human.atlas.column("peaks"), _PARTIAL_PEAKS)
+    whole = ~np.isin(human.atlas.column("peaks"), PARTIAL_PEAKS)
     values = {
         "target": np.where(whole, human.atlas.column("target"), ""),
         "tissue": human.atlas.column("tissue"),

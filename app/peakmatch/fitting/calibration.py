@@ -1,116 +1,115 @@
-"""Fitting probabilities, and the threshold of confidence, to predictions made out of group."""
+"""Fitting probabilities, and the threshold of confidence, to files that were left out of the heads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 
-from peakmatch.models.calibration import MIN_PROBABILITY, Calibration, softmax
+from peakmatch.models.calibration import Calibration, Evidence
+from peakmatch.models.term_tree import ROOT, TermTree
 
-# Just inside the aims of 95% and 10%. Holding them for every form of a file adds the rest of the margin.
-PRECISION = 0.955
-UNKNOWN_PASSING = 0.09
-_LOWEST_THRESHOLD, _HIGHEST_THRESHOLD = 0.5, 0.98
-_PRIOR_STRENGTH = 0.05
-_UNKNOWN_WEIGHT = 0.02
+PRECISION = 0.965
+THRESHOLDS = np.linspace(0.85, 0.98, 14)
+_PRIOR_STRENGTH = 0.2
+_BIAS_STRENGTH = 8.0
+_NOVELTY_STRENGTH = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """Files judged without some of the references. The last option is "none of these"."""
+    """Files, each judged without some of the references."""
 
-    features: NDArray[np.float64]
-    possible: NDArray[np.bool_]
-    truth: NDArray[np.int64]
+    evidence: Evidence
+    truth: NDArray[np.bool_]
+    """The nodes that are true of each file: (files, nodes)."""
     weight: NDArray[np.float64]
-    kind: NDArray[np.int64]
-    """Which form of its file each trial shows; the promises must hold for each form."""
-
-    @classmethod
-    def of(
-        cls,
-        features: NDArray[np.float64],
-        present: NDArray[np.bool_],
-        member: NDArray[np.int64],
-        weight: NDArray[np.float64],
-        kind: NDArray[np.int64],
-    ) -> "Trials":
-        """`present` (files, classes) says which classes still had references."""
-        truth = np.where(present[np.arange(len(member)), member], member, present.shape[1])
-        return cls(features, np.pad(present, ((0, 0), (0, 1)), constant_values=True), truth, weight, kind)
+    whole: NDArray[np.bool_]
+    """Whether each is a reference itself, and no altered copy."""
 
 
 def calibrate(
-    held_out: Trials,
-    unknown: Trials,
-    prior: NDArray[np.float64],
-    *,
-    also: Sequence[tuple[Trials, float]] = (),
+    tree: TermTree, held_out: Trials, others: Sequence[Trials], prior: tuple[list[float], list[float]]
 ) -> Calibration:
-    """`held_out` left each file's group out; `unknown` left its whole class out.
+    """All trials shape the probabilities; `held_out` alone sets the threshold.
 
-    The weighted trials in `also` shape the coefficients, but not the threshold.
+    `prior` holds the coefficients of support and of doubt that a few files cannot move far from.
     """
-    coefficients = _fit([(held_out, 1), (unknown, _UNKNOWN_WEIGHT), *also], prior)
-    # Of two classes (treated, control), leaving one out shows nothing about a third.
-    open_set = held_out.possible.shape[1] - 1 > 2
-    wary = _fit([(held_out, 1), (unknown, 1), *also], prior) if open_set else coefficients
-    label, assurance = _answers(held_out, coefficients, wary)
-    _, strange = _answers(unknown, coefficients, wary)
-    threshold = _LOWEST_THRESHOLD
-    for kind in np.unique(held_out.kind):
-        rows = (held_out.kind == kind) & (assurance > 0)
-        if rows.any():
-            threshold = max(threshold, _precise_from(assurance[rows], label[rows] == held_out.truth[rows]))
-        if open_set:
-            threshold = max(threshold, float(np.quantile(strange[unknown.kind == kind], 1 - UNKNOWN_PASSING)))
-    return Calibration(coefficients, wary, min(threshold, _HIGHEST_THRESHOLD))
+    choices = [_Choices.of(tree, trials) for trials in (held_out, *others)]
+    start = np.concatenate([*prior, np.zeros(2 * len(tree))])
+    shared = len(start) - 2 * len(tree)
+    strength = np.repeat([_PRIOR_STRENGTH, _BIAS_STRENGTH, _NOVELTY_STRENGTH], [shared, len(tree), len(tree)])
+
+    def objective(values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        away = values - start
+        losses, gradients = zip(*(part.loss(values) for part in choices), strict=True)
+        return sum(losses) + strength @ away**2 / 2, sum(gradients) + strength * away
+
+    fitted = minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7, "maxcor": 40}).x
+    support, doubt, bias, novelty = np.split(fitted, [len(prior[0]), shared, shared + len(tree)])
+    calibration = Calibration(support, doubt, bias, novelty, 1.0)
+    probabilities = calibration.probabilities(tree, held_out.evidence)
+    precise = (level for level in THRESHOLDS if _precision(probabilities >= level, held_out) >= PRECISION)
+    return replace(calibration, threshold=round(float(next(precise, THRESHOLDS[-1])), 2))
 
 
-def _answers(
-    trials: Trials, coefficients: NDArray[np.float64], wary: NDArray[np.float64]
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """Each trial's best class, and its wary probability; 0 where it is too unlikely to be confident."""
-    chances = softmax(trials.features, coefficients, trials.possible)[:, :-1]
-    label = chances.argmax(axis=1)
-    wary_chance = softmax(trials.features, wary, trials.possible)[np.arange(len(label)), label]
-    return label, np.where(chances.max(axis=1) >= MIN_PROBABILITY, wary_chance, 0)
+def accuracy(tree: TermTree, calibration: Calibration, trials: Trials) -> float | None:
+    """Of the best guess, among the trials whose value still had references."""
+    chances, truth = (
+        calibration.probabilities(tree, trials.evidence)[:, tree.leaves],
+        trials.truth[:, tree.leaves],
+    )
+    known = trials.whole & (truth & trials.evidence.possible[:, tree.leaves]).any(axis=1)
+    return float(truth[np.arange(len(truth)), chances.argmax(axis=1)][known].mean()) if known.any() else None
 
 
-def _precise_from(assurance: NDArray[np.float64], right: NDArray[np.bool_]) -> float:
-    """The lowest assurance from which `PRECISION` of the answers are right."""
-    order = np.argsort(-assurance)
-    precise = np.cumsum(right[order]) / np.arange(1, len(order) + 1) >= PRECISION
-    return float(assurance[order][precise].min(initial=1))
+def _precision(confident: NDArray[np.bool_], trials: Trials) -> float:
+    answered = trials.weight @ confident[:, ROOT + 1 :].any(axis=1)
+    return 1 - trials.weight @ (confident & ~trials.truth).any(axis=1) / max(answered, 1e-9)
 
 
-def _fit(weighted: list[tuple[Trials, float]], prior: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Maximise the likelihood by Newton's method, pulled towards `prior` so that a few files suffice."""
-    coefficients = prior
-    loss, gradient, curvature = _objective(weighted, coefficients, prior)
-    for _ in range(50):
-        step = np.linalg.solve(curvature, gradient)
-        if gradient @ step < 1e-3:
-            break
-        while (trial := _objective(weighted, coefficients - step, prior))[0] > loss:
-            step /= 2
-        coefficients, (loss, gradient, curvature) = coefficients - step, trial
-    return coefficients
+@dataclass(frozen=True, eq=False)
+class _Choices:
+    """Each step down each trial's true path: a choice among a node's children and an unseen one."""
 
+    node: NDArray[np.int64]
+    weight: NDArray[np.float64]
+    doubt: NDArray[np.float64]
+    unseen: NDArray[np.bool_]
+    """Whether the truth is none of the children."""
+    choice: NDArray[np.int64]
+    """For each child on offer, its choice."""
+    child: NDArray[np.int64]
+    support: NDArray[np.float64]
+    right: NDArray[np.bool_]
 
-def _objective(
-    weighted: list[tuple[Trials, float]], coefficients: NDArray[np.float64], prior: NDArray[np.float64]
-) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]:
-    away = coefficients - prior
-    loss, gradient = _PRIOR_STRENGTH * away @ away / 2, _PRIOR_STRENGTH * away
-    curvature = _PRIOR_STRENGTH * np.eye(len(prior))
-    for trials, share in weighted:
-        weight, rows = share * trials.weight, np.arange(len(trials.truth))
-        chance = softmax(trials.features, coefficients, trials.possible)
-        expected = (chance[:, None, :] @ trials.features)[:, 0]
-        flat = trials.features.reshape(-1, len(prior))
-        loss -= weight @ np.log(chance[rows, trials.truth] + 1e-300)
-        gradient = gradient + weight @ (expected - trials.features[rows, trials.truth])
-        curvature += (flat.T * (chance * weight[:, None]).ravel()) @ flat - (expected.T * weight) @ expected
-    return float(loss), gradient, curvature
+    @classmethod
+    def of(cls, tree: TermTree, trials: Trials) -> "_Choices":
+        evidence = trials.evidence
+        reached = trials.truth & evidence.possible
+        reached[:, tree.leaves] = False
+        offered = reached[:, tree.parent] & evidence.possible
+        offered[:, ROOT] = False
+        file, node = np.nonzero(reached)
+        choice = (reached.cumsum().reshape(reached.shape) - 1)[:, tree.parent][offered]
+        right = trials.truth[offered]
+        unseen = np.bincount(choice, right, len(node)) == 0
+        doubt, support = evidence.doubt[reached].astype(float), evidence.support[offered].astype(float)
+        return cls(node, trials.weight[file], doubt, unseen, choice, np.nonzero(offered)[1], support, right)
+
+    def loss(self, values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        """The negative log likelihood, and its gradient."""
+        support, doubt, per_node = np.split(values, np.cumsum([self.support.shape[1], self.doubt.shape[1]]))
+        bias, novelty = np.split(per_node, 2)
+        child = (self.support @ support + bias[self.child]).clip(-200, 200)
+        unseen = (self.doubt @ doubt + novelty[self.node]).clip(-200, 200)
+        odds = np.exp(child)
+        total = np.exp(unseen) + np.bincount(self.choice, odds, len(unseen))
+        chosen = unseen * self.unseen + np.bincount(self.choice, child * self.right, len(unseen))
+        on_child = self.weight[self.choice] * (odds / total[self.choice] - self.right)
+        on_unseen = self.weight * (np.exp(unseen) / total - self.unseen)
+        on_bias = np.bincount(self.child, on_child, len(bias))
+        on_novelty = np.bincount(self.node, on_unseen, len(novelty))
+        gradient = np.concatenate([on_child @ self.support, on_unseen @ self.doubt, on_bias, on_novelty])
+        return float(self.weight @ (np.log(total) - chosen)), gradient

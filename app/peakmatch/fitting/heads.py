@@ -1,197 +1,192 @@
-"""Fitting the label heads. Needs numpy alone, so that a server can fit them for a collection.
-
-Ridge regression has a closed form for "what would this file get, had its group been left out".
-The stacking of the experts, the calibration and the threshold of confidence all rest on those answers.
-"""
+"""Fitting every label's head from an atlas alone. It needs neither peak files nor torch."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.fitting.calibration import Trials, calibrate
-from peakmatch.fitting.groups import Classes, Labels, classes_of
-from peakmatch.models.heads import Head, Heads, best_by_class, head_features
-from peakmatch.models.kernel import ProfileKernel
-from peakmatch.models.universe import Profile, Universe, count, pack, unpack
-from peakmatch.progress import Progress, silently
-from peakmatch.regions.assembly import Assembly
+from peakmatch.fitting.bridge import Side, fit_bridge
+from peakmatch.fitting.classes import Classes, Columns, label_columns
+from peakmatch.fitting.head import Expert, HeadFit, Rows
+from peakmatch.fitting.pcc import calibrate_pcc
+from peakmatch.labels import Schema, hierarchy_of
+from peakmatch.models.atlas import Atlas
+from peakmatch.models.bridge import Bridge
+from peakmatch.models.bundle import SpeciesBundle
+from peakmatch.models.encoder import Encoder, Genomes, Model
+from peakmatch.models.heads import Heads, carried_scores
+from peakmatch.models.inputs import Copies, Inputs
+from peakmatch.models.kernel import MODEL_VIEWS, PROFILE_VIEWS, VIEWS, Kernel
+from peakmatch.models.universe import Profile, count, pack, unpack
+from peakmatch.progress import Progress, in_parallel, silently
 
-MAX_ANCHOR_FILES = 2000
-_EXPERTS = (((0.45, 0.35, 0.15, 0.05), 0.05), ((0.1, 0.4, 0.25, 0.25), 0.4), ((0.05, 0.15, 0.5, 0.3), 0.03))
-"""Each expert's mix of the kernel's views, and its penalty: fine, balanced and smooth, coarse."""
-_PRIOR = np.array([2.0, 2.0, 2.0, 4.0, 0.0, 0.0, 0.0, 0.0, 3.0, 4.5, 0.0, 0.0])
-"""Coefficients of `head_features` under which a score of 0.3 is as likely as a class that is lacking."""
-_COMMON_SHARE = 0.2
-_THINNED_REGIONS = (500, 5000)
+MAX_LANDMARKS = 1200
+SMALL_FILE = (500, 5000)
+"""The range of a small copy's size, in peaks or regions."""
+RESIDENT = "tissue-resident cell"
+
+_EMBEDDINGS = {"region-set2vec": 0.07, "re-vae": 0.07}
+_FINE = {"common": 0.4, "rare": 0.3, "domains": 0.12, "arms": 0.04, **_EMBEDDINGS}, 0.03
+_LOCAL = {"loci": 0.86, **_EMBEDDINGS}, 0.03
+_COARSE = {"common": 0.04, "rare": 0.12, "domains": 0.44, "arms": 0.26, **_EMBEDDINGS}, 0.01
+_SHAPE = {"shape": 0.8, "region-set2vec": 0.1, "re-vae": 0.1}, 0.1
+_EXPERTS = {"target": (_FINE, _SHAPE, _COARSE)}
+_USUAL_EXPERTS = (_FINE, _LOCAL, _COARSE)
+"""Each expert's mix of the kernel's views, and its penalty."""
 
 
 def fit_heads(
-    profiles: Profile,
-    labels: Labels,
-    columns: Sequence[str],
-    word_chromosome: NDArray[np.int64],
+    encoder: Encoder,
+    atlas: Atlas,
+    schema: Schema,
+    labels: Sequence[str],
     *,
-    strongest: Profile | None = None,
-    seed: int = 0,
+    human: SpeciesBundle | None = None,
+    without: Collection[str] = (),
     progress: Progress = silently,
 ) -> Heads:
-    """`strongest` holds the profile of each file's best peaks, to stand for a stricter peak caller."""
-    rng = np.random.default_rng(seed)
-    rows = _anchor_rows(labels, columns, rng)
-    extra = profiles[:0] if strongest is None else strongest[rows]
-    anchors = np.concatenate([profiles[rows], extra])
-    common = _common_regions(profiles[rows])
-    # Thinned copies are judged but not learned from: they teach the calibration how little a small file says.
-    queries = np.concatenate([anchors, [_thinned(profile, rng) for profile in profiles[rows]]])
-    views = ProfileKernel(anchors, common, word_chromosome).similarities(queries)
-    by_label = {}
-    for label in progress(columns, "Fitting label heads"):
-        classes = classes_of(label, labels, profiles)
-        by_label[label] = _fit_head(_Problem.of(views, count(queries), classes, rows), classes)
-    cancer = {one["biosample"] for one in labels if one.get("cancer_line") == "yes" and "biosample" in one}
-    return Heads(by_label, rows, extra, common, word_chromosome, _tissue_of(labels), sorted(cancer))
+    """`human` lends its references to another species. `without` names views, or `profile`, to skip."""
+    bridge = None
+    if human is not None and human.atlas.shapes is not None and atlas.shapes is not None:
+        bridge = fit_bridge(
+            Side(human.universe, human.catalogue, human.atlas, human.atlas.shapes),
+            Side(encoder.genomes.universe, encoder.catalogue, atlas, atlas.shapes),
+        )
+    chromosomes, dimensions = word_chromosomes(encoder.genomes), readable_dimensions(encoder.models)
+    return HeadsFit(atlas, schema, labels, chromosomes, dimensions, bridge, without, progress).heads()
 
 
-def word_chromosomes(universe: Universe, assembly: Assembly) -> NDArray[np.int64]:
-    """The chromosome that each word of a profile starts on."""
-    return assembly.chromosome_of(universe.intervals(assembly.name)[0][::64])
+def word_chromosomes(genomes: Genomes) -> NDArray[np.int64]:
+    primary = next(iter(genomes.maps.values())).assembly
+    return primary.chromosome_of(genomes.universe.intervals(primary.name)[0][::64])
 
 
-@dataclass(frozen=True, eq=False)
-class _Problem:
-    """The labelled queries of one head. The first `views.shape[2]` of them are the anchors themselves."""
+def readable_dimensions(models: Mapping[str, Model]) -> dict[str, int]:
+    return {name: models[name].label_free_dimensions for name in MODEL_VIEWS if name in models}
 
-    views: NDArray[np.float32]
-    is_anchor: NDArray[np.bool_]
-    """Which of the kernel's anchors have the label."""
-    regions: NDArray[np.int64]
-    member: NDArray[np.int64]
-    group: NDArray[np.int64]
-    file: NDArray[np.int64]
-    form: NDArray[np.int64]
-    weight: NDArray[np.float64]
-    classes: int
+
+@dataclass(eq=False)
+class HeadsFit:
+    atlas: Atlas
+    schema: Schema
+    labels: Sequence[str]
+    word_chromosome: NDArray[np.int64]
+    dimensions: dict[str, int]
+    bridge: Bridge | None = None
+    unread: Collection[str] = ()
+    progress: Progress = silently
 
     @classmethod
-    def of(
-        cls, views: NDArray[np.float32], regions: NDArray[np.int64], classes: Classes, rows: NDArray[np.int64]
-    ) -> "_Problem":
-        form, file = np.divmod(np.arange(views.shape[1]), len(rows))
-        member, group = classes.member[rows][file], classes.group[rows][file]
-        kept = member >= 0
-        is_anchor = kept[: views.shape[2]]
-        # Replicates share one vote, so that a much-studied cell line does not become its tissue.
-        cell = (group * len(classes.names) + member)[kept]
-        weight = (form.max() + 1) / np.bincount(cell)[cell]
-        views = views[:, kept][:, :, is_anchor]
-        return cls(
-            views,
-            is_anchor,
-            regions[kept],
-            member[kept],
-            group[kept],
-            file[kept],
-            form[kept],
-            weight,
-            len(classes.names),
+    def behind(cls, heads: Heads, atlas: Atlas, schema: Schema) -> "HeadsFit":
+        """The fit that gave these heads."""
+        return cls(atlas, schema, list(heads.by_label), heads.word_chromosome, heads.dimensions, heads.bridge)
+
+    def heads(self) -> Heads:
+        by_label = {
+            label: self._fit(label).head() for label in self.progress(self.labels, "Fitting label heads")
+        }
+        latent = self.atlas.vectors.get("re-vae")
+        pcc = (
+            {}
+            if latent is None
+            else {label: calibrate_pcc(latent, self._classes(label)) for label in by_label}
+        )
+        resident = [
+            term.name for term in hierarchy_of(self.schema, "biosample").terms if RESIDENT in term.parents
+        ]
+        return Heads(
+            by_label, self._landmarks, self.word_chromosome, self.dimensions, pcc, resident, self.bridge
+        )
+
+    def without(self, heads: Heads, files: NDArray[np.int64]) -> Heads:
+        """The heads as they would be, had they never learned from these rows of the atlas.
+
+        The first call takes seconds, and later ones are quick. The calibration stays as it is.
+        """
+        by_label = {label: self._fits[label].without(head, files) for label, head in heads.by_label.items()}
+        return replace(heads, by_label=by_label)
+
+    @cached_property
+    def _fits(self) -> dict[str, HeadFit]:
+        return {label: self._fit(label) for label in self.labels}
+
+    def _fit(self, label: str) -> HeadFit:
+        experts = [self._expert(*expert) for expert in _EXPERTS.get(label, _USUAL_EXPERTS)]
+        carried = [scores[label] for scores in self._carried if label in scores]
+        return HeadFit(self._rows, self._classes(label), experts, np.array(carried) if carried else None)
+
+    def _expert(self, shares: Mapping[str, float], penalty: float) -> Expert:
+        unread = {*self.unread, *(PROFILE_VIEWS if "profile" in self.unread else ())}
+        mix = np.array([0 if view in unread else shares.get(view, 0) for view in VIEWS], dtype=np.float32)
+        mix *= self._rows.similarities[:, self._landmarks[0]].any(axis=1)  # Old fingerprints lack some views.
+        return Expert(mix / max(mix.sum(), np.float32(1e-9)), penalty)
+
+    def _classes(self, label: str) -> Classes:
+        carried = self.bridge.classes.get(label, []) if self.bridge else []
+        return Classes.of(label, self._columns, self.schema, carried)
+
+    @cached_property
+    def _columns(self) -> Columns:
+        return label_columns(self.atlas.references, self.labels)
+
+    @cached_property
+    def _landmarks(self) -> NDArray[np.int64]:
+        return representatives([self._columns[label] for label in self.labels], len(self.atlas.profiles))
+
+    @cached_property
+    def _copies(self) -> Copies:
+        """An atlas that holds none gets small ones, which differ from their files in the profile alone."""
+        if self.atlas.copies is not None:
+            return self.atlas.copies
+        rng, files = np.random.default_rng(0), self.atlas.inputs.take(self._landmarks)
+        thinned = np.array([_thinned(profile, rng) for profile in files.profiles])
+        return Copies(
+            replace(files, profiles=thinned), self._landmarks, np.ones(len(thinned), dtype=np.bool_)
+        )
+
+    def _files(self) -> Iterator[Inputs]:
+        for inputs in (self.atlas.inputs, self._copies.inputs):
+            yield from map(inputs.take, range(len(inputs.profiles)))
+
+    @cached_property
+    def _carried(self) -> list[dict[str, NDArray[np.float32]]]:
+        return [carried_scores(self.bridge, file) for file in self._files()] if self.bridge else []
+
+    @cached_property
+    def _rows(self) -> Rows:
+        kernel = Kernel.of(self.atlas.inputs.take(self._landmarks), self.word_chromosome, self.dimensions)
+        files, references = list(self._files()), len(self.atlas.profiles)
+        similarities = np.empty((len(VIEWS), len(files), len(self._landmarks)), dtype=np.float32)
+        for row, views in enumerate(
+            in_parallel(kernel.similarities, files, self.progress, "Comparing files")
+        ):
+            similarities[:, row] = views
+        return Rows(
+            similarities,
+            np.r_[np.arange(references), self._copies.file],
+            np.r_[np.zeros(references, dtype=np.bool_), self._copies.small],
+            np.array([count(file.profiles) for file in files]),
+            self._landmarks,
         )
 
 
-class _Ridge:
-    def __init__(self, problem: _Problem, mix: Sequence[float], penalty: float) -> None:
-        self.mix = np.array(mix, dtype=np.float32)
-        self.kernel = np.tensordot(self.mix, problem.views, 1).astype(np.float64)
-        self.anchors = self.kernel.shape[1]
-        self.inverse = np.linalg.inv(
-            self.kernel[: self.anchors] + np.diag(penalty / problem.weight[: self.anchors])
-        )
-        self.weights = self.inverse @ np.eye(problem.classes)[problem.member[: self.anchors]]
-        self.smoother = self.kernel @ self.inverse
-
-    def scores_leaving_out(self, group: NDArray[np.int64]) -> NDArray[np.float64]:
-        """Every query's scores under the fit that the anchors outside its `group` would have given."""
-        scores = self.kernel @ self.weights
-        for value in np.unique(group[group >= 0]):
-            queries, out = np.flatnonzero(group == value), np.flatnonzero(group[: self.anchors] == value)
-            lost = np.linalg.solve(self.inverse[np.ix_(out, out)], self.weights[out])
-            scores[queries] -= self.smoother[np.ix_(queries, out)] @ lost
-        return scores
-
-
-def _trials(problem: _Problem, experts: list[_Ridge], group: NDArray[np.int64]) -> Trials:
-    """Every query, as the head would see it had its `group` never been in training; -1 leaves nothing out."""
-    own, classes = slice(experts[0].anchors), problem.classes
-    support = np.empty((len(group), classes), dtype=np.int64)
-    for value in np.unique(group):
-        left = (group != value) | (value < 0)
-        support[group == value] = _groups_per_class(problem.member[left], problem.group[left], classes)
-    others = np.where((group[:, None] == group[own]) & (group[own] >= 0), -1, experts[0].kernel)
-    nearest = best_by_class(others, problem.member[own], classes)
-    scores = np.array([expert.scores_leaving_out(group) for expert in experts])
-    features = head_features(scores, nearest, support, problem.regions)
-    weight = np.sqrt(problem.weight) / (problem.form.max() + 1)
-    return Trials.of(features, support > 0, problem.member, weight, problem.form)
-
-
-def _fit_head(problem: _Problem, classes: Classes) -> Head:
-    experts = [_Ridge(problem, mix, penalty) for mix, penalty in _EXPERTS]
-    weights = np.zeros((len(experts), len(problem.is_anchor), problem.classes), dtype=np.float32)
-    weights[:, problem.is_anchor] = [expert.weights for expert in experts]
-    member = np.full(len(problem.is_anchor), -1)
-    member[problem.is_anchor] = problem.member[: experts[0].anchors]
-    held_out, unknown = _trials(problem, experts, problem.group), _trials(problem, experts, problem.member)
-    # Users also bring replicates of references, and references themselves. Without such trials the
-    # calibration would have to extrapolate to them; they have no say in the threshold.
-    familiar = [
-        (_trials(problem, experts, problem.file), 0.5),
-        (_trials(problem, experts, np.full_like(problem.file, -1)), 0.1),
-    ]
-    return Head(
-        classes=classes.names,
-        references=np.bincount(classes.member[classes.member >= 0]),
-        groups=_groups_per_class(problem.member, problem.group, problem.classes),
-        member=member,
-        mixes=np.array([expert.mix for expert in experts]),
-        weights=weights,
-        calibration=calibrate(held_out, unknown, _PRIOR, also=familiar),
-    )
-
-
-def _groups_per_class(member: NDArray[np.int64], group: NDArray[np.int64], classes: int) -> NDArray[np.int64]:
-    return np.bincount(np.unique(group * classes + member) % classes, minlength=classes)
-
-
-def _anchor_rows(labels: Labels, columns: Sequence[str], rng: np.random.Generator) -> NDArray[np.int64]:
-    """All files or, of a large collection, those that keep the rarest classes best represented."""
-    seen: dict[tuple[str, str], int] = defaultdict(int)
-    turn = np.full(len(labels), len(labels))
-    for row in rng.permutation(len(labels)):
-        for key in ((column, labels[row][column]) for column in columns if column in labels[row]):
-            turn[row] = min(turn[row], seen[key])
-            seen[key] += 1
-    return np.sort(np.argsort(turn, kind="stable")[:MAX_ANCHOR_FILES])
-
-
-def _common_regions(profiles: Profile) -> Profile:
-    files = np.zeros(64 * profiles.shape[1], dtype=np.int32)
-    for profile in profiles:
-        files += unpack(profile)
-    return pack(files >= max(1, np.quantile(files, 1 - _COMMON_SHARE)))
+def representatives(columns: Sequence[NDArray[np.str_]], files: int) -> NDArray[np.int64]:
+    """All files or, of many, the `MAX_LANDMARKS` that keep the rarest values best represented."""
+    turn, order = np.full(files, files), np.random.default_rng(0).permutation(files)
+    for column in columns:
+        seen: dict[str, int] = defaultdict(int)
+        for row, value in zip(order.tolist(), column[order].tolist(), strict=True):
+            if value:
+                turn[row] = min(turn[row], seen[value])
+                seen[value] += 1
+    return np.sort(order[np.argsort(turn[order], kind="stable")[:MAX_LANDMARKS]])
 
 
 def _thinned(profile: Profile, rng: np.random.Generator) -> Profile:
     covered = unpack(profile)
-    kept = int(np.exp(rng.uniform(*np.log(_THINNED_REGIONS))))
+    kept = int(np.exp(rng.uniform(*np.log(SMALL_FILE))))
     covered[rng.permutation(np.flatnonzero(covered))[kept:]] = False
     return pack(covered)
-
-
-def _tissue_of(labels: Labels) -> dict[str, str]:
-    tissues = defaultdict(set)
-    for one in labels:
-        if "biosample" in one and "tissue" in one:
-            tissues[one["biosample"]].add(one["tissue"])
-    return {biosample: found.pop() for biosample, found in tissues.items() if len(found) == 1}

@@ -4,11 +4,12 @@ from peakmatch.labels.extending import extend_schema
 from peakmatch.labels.filters import LabelFilter, passes
 from peakmatch.labels.hierarchy import Hierarchy, Term
 from peakmatch.labels.keys import column_key, value_key
-from peakmatch.labels.schema import CANCER_LINE, COLUMNS, Schema, hierarchy_of, shipped_schema
+from peakmatch.labels.schema import CANCER_LINE, COLUMNS, PARTIAL_PEAKS, Schema, hierarchy_of, shipped_schema
 
 __all__ = [
     "CANCER_LINE",
     "COLUMNS",
+    "PARTIAL_PEAKS",
     "Hierarchy",
     "LabelFilter",
     "Schema",

@@ -11,6 +11,9 @@ Schema = dict[str, Hierarchy]
 CANCER_LINE = "cancer line"
 """The broader term of every biosample that is a cell line derived from a cancer."""
 
+PARTIAL_PEAKS = ("specific", "enhancer-map", "summits")
+"""Values of `peaks` whose files say where a cell type is active, but not what its target looks like."""
+
 COLUMNS = {
     "target": (
         *("target", "mark", "histone mark", "histone modification", "factor", "transcription factor", "tf"),

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import NotFoundError
+from peakmatch.models.inputs import Copies, Inputs
 from peakmatch.models.references import References
 from peakmatch.models.universe import Profile
 
@@ -26,6 +27,13 @@ class Atlas:
     """The vectors in each search space. Writing a bundle fills them in."""
     positions: BySpace = field(default_factory=dict)
     """Each reference's x and y on the map of each search space, if those were drawn."""
+    shapes: NDArray[np.float32] | None = None
+    copies: Copies | None = None
+    """Altered copies of some references, for the heads to learn from."""
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self.profiles, self.vectors, self.shapes)
 
     def row(self, reference_id: str) -> int:
         if (row := self.references.find(reference_id)) is None:

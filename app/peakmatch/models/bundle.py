@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 
 from peakmatch.errors import BundleError, InputError
 from peakmatch.labels import Schema
+from peakmatch.models import cache, storage
 from peakmatch.models.atlas import Atlas
+from peakmatch.models.bridge import Bridge
 from peakmatch.models.catalogue import Catalogue
 from peakmatch.models.encoder import MODEL_KINDS, Encoder, Genomes, Model, Search
 from peakmatch.models.heads import Heads
-from peakmatch.models.kernel import ProfileKernel
+from peakmatch.models.kernel import Kernel
 from peakmatch.models.parts import SUFFIX, Part
 from peakmatch.models.space import Space
 from peakmatch.models.universe import Universe
@@ -217,8 +219,17 @@ class SpeciesBundle:
         return self.parts["heads"].load(Heads)
 
     @cached_property
-    def kernel(self) -> ProfileKernel:
-        return self.heads.kernel(self.atlas.profiles)
+    def kernel(self) -> Kernel:
+        """Cached like a part: working it out takes far longer than an answer."""
+        if not self.bundle.cached:
+            return self.heads.kernel(self.atlas.inputs)
+        key = f"{self.parts['heads'].sha256}-kernel"
+        return cache.load(Kernel, key, lambda: storage.serialized(self.heads.kernel(self.atlas.inputs)))
+
+    @property
+    def bridge(self) -> Bridge | None:
+        """From this species to the human atlas."""
+        return self.heads.bridge
 
     def space(self, model: str, by: str) -> Space:
         return self.search.spaces[model][by]
@@ -235,10 +246,7 @@ class SpeciesBundle:
                 for name, model in self.models.items()
             ],
             "references": len(self.atlas.references),
-            "labels": {
-                label: dict(zip(head.classes, head.references.tolist(), strict=True))
-                for label, head in self.heads.by_label.items()
-            },
+            "labels": {label: head.references for label, head in self.heads.by_label.items()},
         }
 
 

@@ -1,51 +1,50 @@
-"""From each candidate label's evidence to probabilities, leaving room for "none of these"."""
+"""From each term's evidence to probabilities, from broad to narrow.
+
+Under each term a softmax chooses among its children and "a value that the references lack". A term's
+probability is the product of the choices on the way down to it.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-MIN_PROBABILITY = 0.8
+from peakmatch.models.term_tree import ROOT, TermTree
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What speaks for each node of a tree, for some files."""
+
+    support: NDArray[np.float32]
+    """For the node against its siblings: (files, nodes, features)."""
+    doubt: NDArray[np.float32]
+    """For an unseen child of the node: (files, nodes, other features)."""
+    possible: NDArray[np.bool_]
+    """Whether any reference stands under the node: (files, nodes)."""
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A softmax over the candidates and one more option: a value that the references lack.
+    """The coefficients are shared by all terms, so a value with one reference is judged like any other."""
 
-    Its few coefficients are shared by all candidates, so a label with one reference is judged like any other.
-    """
-
-    coefficients: NDArray[np.float64]
-    wary: NDArray[np.float64]
-    """The coefficients for a world in which half of all files are of a class that the references lack."""
+    support: NDArray[np.float64]
+    doubt: NDArray[np.float64]
+    bias: NDArray[np.float64]
+    """Per node, added log odds: low for a term that attracts files that are not its own."""
+    novelty: NDArray[np.float64]
+    """Per node, added log odds of an unseen child: high where left-out children passed for their siblings."""
     threshold: float
-    """The wary probability that a confident answer needs, besides `MIN_PROBABILITY`."""
+    """The probability that a confident answer needs."""
 
-    def assess(
-        self, features: NDArray[np.float64], possible: NDArray[np.bool_]
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """For one file, each candidate's probability, and its assurance: 1 or more is enough."""
-        wary = softmax(features, self.wary, possible)[0, :-1]
-        return softmax(features, self.coefficients, possible)[0, :-1], wary / self.threshold
-
-
-def softmax(
-    features: NDArray[np.float64], coefficients: NDArray[np.float64], possible: NDArray[np.bool_]
-) -> NDArray[np.float64]:
-    """`features` is (files, options, coefficients); `possible` (files, options) rules options out."""
-    logits = np.where(possible, features @ coefficients, -np.inf)
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
-
-
-def option_features(
-    evidence: list[NDArray[np.float64]], doubts: list[NDArray[np.float64]]
-) -> NDArray[np.float64]:
-    """Lay out each candidate's `evidence` (files, candidates), then "none of these" with `doubts` (files)."""
-    files, candidates = evidence[0].shape
-    features = np.zeros((files, candidates + 1, len(evidence) + len(doubts) + 1))
-    for column, values in enumerate(evidence):
-        features[:, :-1, column] = values
-    for column, values in enumerate([np.ones(files), *doubts], start=len(evidence)):
-        features[:, -1, column] = values
-    return features
+    def probabilities(self, tree: TermTree, evidence: Evidence) -> NDArray[np.float64]:
+        """Shape (files, nodes). What a node's children lack of its probability goes to an unseen child."""
+        odds = np.exp((evidence.support @ self.support + self.bias).clip(-50, 50)) * evidence.possible
+        odds[:, ROOT] = 0
+        totals = np.exp((evidence.doubt @ self.doubt + self.novelty).clip(-50, 50))
+        np.add.at(totals.T, tree.parent, odds.T)
+        probabilities = odds / totals[:, tree.parent]
+        probabilities[:, ROOT] = 1
+        for level in tree.levels:
+            probabilities[:, level] *= probabilities[:, tree.parent[level]]
+        return probabilities

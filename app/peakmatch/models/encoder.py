@@ -1,13 +1,12 @@
 """All that turns a species' peak file into a fingerprint and points to search with."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.models.atlas import BySpace
-from peakmatch.models.calibration import Calibration
 from peakmatch.models.catalogue import Catalogue
 from peakmatch.models.re_vae import ReVae
 from peakmatch.models.region2vec import Region2Vec
@@ -52,8 +51,6 @@ class Genomes:
 class Search:
     spaces: dict[str, dict[str, Space]]
     """By model, then by `experiment` or `origin`."""
-    pcc: dict[str, Calibration] = field(default_factory=dict)
-    """By label, the calibration of the ranking by PCC."""
 
     def project(self, vectors: dict[str, NDArray[np.float32]]) -> BySpace:
         """Each model's vector, or matrix of them, in each of its spaces."""

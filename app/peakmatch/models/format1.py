@@ -1,5 +1,6 @@
 """Opening a bundle of format 1, which had one species, no label schema, and a list of references."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.labels import Schema, shipped_schema
+from peakmatch.models import cache, storage
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.encoder import Genomes
@@ -21,6 +23,16 @@ class _Atlas:
     vectors: dict[str, NDArray[np.float32]]
     profiles: Profile
     figures: NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class _Unread:
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class _Heads:
+    by_label: dict[str, _Unread]
 
 
 class Format1Bundle(Bundle):
@@ -49,4 +61,11 @@ class _Species(SpeciesBundle):
 
     @cached_property
     def heads(self) -> Heads:
-        return self.parts["heads"].load(Heads)
+        """Those of format 1 knew no hierarchy, so the same labels are fitted again, once."""
+        from peakmatch.fitting.heads import fit_heads
+
+        def refitted() -> Iterator[bytes]:
+            labels = list(self.parts["heads"].load(_Heads).by_label)
+            return storage.serialized(fit_heads(self.encoder, self.atlas, self.schema, labels))
+
+        return cache.load(Heads, f"{self.version}-heads", refitted)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -68,6 +68,9 @@ class Column:
     def equals(self, text: str) -> NDArray[np.bool_]:
         code = self.codes_through(text) - 1
         return self.codes == (code if self.value(code) == text else -1)
+
+    def among(self, texts: Container[str]) -> NDArray[np.bool_]:
+        return np.array([value in texts for value in self.values])[self.codes]
 
     def indexed_by(self, keys: Iterable[str]) -> NDArray[np.bool_]:
         """Which references have a text with one of these `index_keys`."""

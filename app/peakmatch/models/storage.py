@@ -10,7 +10,7 @@ import json
 import math
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from mmap import mmap
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
@@ -31,6 +31,16 @@ def dump(value: object) -> bytes:
 
 def load(kind: type[T], data: bytes) -> T:
     return view(kind, bytearray(isal_zlib.decompress(data, wbits=GZIP)))
+
+
+def format_of(data: bytes) -> int | None:
+    """The `format` field of a dumped value."""
+    return load(_Versioned, data).format
+
+
+@dataclass(frozen=True)
+class _Versioned:
+    format: int | None = None
 
 
 def serialized(value: object) -> Iterator[bytes]:

@@ -107,13 +107,13 @@ class Queries:
         found = subject.fingerprint
         species = self.bundle.of(found)
         labels = predictions.predict(species, found, method=options.method, target=options.target)
-        figures = quality(species, found, labels)
         if options.labels_from is not None and not is_reference(options.labels_from):
             if options.method != "head" or options.target is not None:
                 raise InputError("bad_option", "labels_from goes with neither method=pcc nor target.")
             if self.library is None:
                 raise no_collection(options.labels_from)
             labels = self.library.heads(options.labels_from, species).predict(species, found)
+        figures = quality(species, found, labels["target"].label if "target" in labels else None)
         return PredictResult(
             file=subject.name,
             bundle=self.bundle.version,

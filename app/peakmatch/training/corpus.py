@@ -1,7 +1,7 @@
 """The labelled files that a bundle is trained on."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
+from peakmatch.labels import Schema, extend_schema, shipped_schema
 from peakmatch.progress import Progress, in_parallel
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.regions.inference import is_out_of_bounds
@@ -39,12 +40,19 @@ class Sample:
 @dataclass(frozen=True, eq=False)
 class Corpus:
     samples: list[Sample]
+    schema: Schema = field(default_factory=shipped_schema)
 
     @classmethod
     def read(
-        cls, rows: Sequence[SheetRow], reference: ReferenceGenome, *, genome: str | None, progress: Progress
+        cls,
+        rows: Sequence[SheetRow],
+        reference: ReferenceGenome,
+        *,
+        genome: str | None,
+        progress: Progress,
+        schema: Schema | None = None,
     ) -> Self:
-        """Read and check every file. `genome` stands in where a row names none."""
+        """Read every file, and give each value one name. `genome` stands in where a row names none."""
 
         def read(row: SheetRow) -> RegionSet:
             try:
@@ -55,16 +63,18 @@ class Corpus:
                 ) from error
 
         samples, room = [], _PEAKS_IN_MEMORY
-        for row, regions in zip(rows, in_parallel(read, rows, progress, "Reading files"), strict=True):
+        schema, labels = extend_schema(schema or shipped_schema(), [row.stated for row in rows])
+        files = in_parallel(read, rows, progress, "Reading files")
+        for row, own, regions in zip(rows, labels, files, strict=True):
             room -= len(regions)
-            samples.append(Sample(row.path, row.stated, regions.assembly, regions if room > 0 else None))
-        return cls(samples)
+            samples.append(Sample(row.path, own, regions.assembly, regions if room > 0 else None))
+        return cls(samples, schema)
 
     def __len__(self) -> int:
         return len(self.samples)
 
     def take(self, rows: Sequence[int] | NDArray[np.int64]) -> Self:
-        return type(self)([self.samples[row] for row in rows])
+        return type(self)([self.samples[row] for row in rows], self.schema)
 
     def map(self, work: Callable[[RegionSet], T], progress: Progress, description: str) -> Iterator[T]:
         return in_parallel(lambda sample: work(sample.regions()), self.samples, progress, description)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmatch.labels import PARTIAL_PEAKS
 from peakmatch.regions.region_set import RegionSet
 
 MAX_EXAMPLES = 2000
 FORMS = 3
-_PARTIAL = frozenset({"specific", "enhancer-map"})
 _CODE_STEPS = 30
 
 Column = NDArray[np.str_]
@@ -27,7 +27,7 @@ def label_columns(labels: Labels) -> tuple[Column, Column, Column]:
     """Targets, biosamples and tissues. Selected sites show where a file is from, but not its target."""
     rows = [
         (
-            "" if row.get("peaks") in _PARTIAL else row.get("target", ""),
+            "" if row.get("peaks") in PARTIAL_PEAKS else row.get("target", ""),
             row.get("biosample", ""),
             row.get("tissue", ""),
         )

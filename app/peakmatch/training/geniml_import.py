@@ -103,7 +103,6 @@ def _without_references(
     featureless = AssemblyMap(assembly, np.zeros(assembly.span // BIN + 1, dtype=np.int8))
     nothing = pack(np.zeros(len(model.regions), dtype=np.bool_))
     no_profiles, no_vectors = nothing[None][:0], np.empty((0, size), dtype=np.float32)
-    chromosomes = word_chromosomes(model.regions, assembly)
     cosine = Space(np.zeros(size, dtype=np.float32), np.eye(size, dtype=np.float32))
     search = Search({_SLOT: {"experiment": cosine, "origin": cosine}})
     encoder = Encoder(
@@ -113,6 +112,5 @@ def _without_references(
         {_SLOT: model},
     )
     atlas = Atlas(References.of([]), {_SLOT: no_vectors}, no_profiles, np.empty((0, len(FIGURES))))
-    # The heads' kernel needs an anchor, even with no label to predict.
-    heads = Heads({}, np.empty(0, dtype=np.int64), nothing[None], nothing, chromosomes, {}, [])
+    heads = Heads({}, np.empty(0, dtype=np.int64), word_chromosomes(encoder.genomes), {})
     return write_bundle(out, encoder, atlas, heads, {}, provenance | {"files": 0})

@@ -6,12 +6,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from peakmatch.errors import InputError
-from peakmatch.fitting.groups import STANDARD_LABELS, class_columns
-from peakmatch.fitting.heads import fit_heads, word_chromosomes
-from peakmatch.labels import shipped_schema
+from peakmatch.fitting.classes import STANDARD_LABELS, class_columns
+from peakmatch.fitting.heads import fit_heads
 from peakmatch.models.bundle import Bundle
-from peakmatch.models.encoder import Encoder, Model
+from peakmatch.models.encoder import Encoder, Model, Search
 from peakmatch.models.writing import check_output, write_bundle
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
@@ -23,10 +24,12 @@ from peakmatch.training.genomes import survey
 from peakmatch.training.re_vae import fit_re_vae
 from peakmatch.training.reference_genome import ReferenceGenome
 from peakmatch.training.region_set2vec import train_region_set2vec
-from peakmatch.training.search import fit_search
 from peakmatch.training.settings import TrainingSettings
+from peakmatch.training.spaces import fit_spaces
 
 MIN_FILES = 4
+EXCLUDE = "exclude"
+"""A row with anything in this column, such as the reason, is not trained on."""
 
 
 def train(
@@ -41,7 +44,7 @@ def train(
 ) -> Bundle:
     """Train on a sheet's files. The columns in `ignore` are kept out of the bundle."""
     check_output(out)
-    corpus, reference = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
+    corpus, reference = read_corpus(sheet, genome_files, ignore=ignore, beside=beside, progress=progress)
     provenance = {"sheet_sha256": hashlib.sha256(load_bytes(sheet)).hexdigest()}
     return train_bundle(
         corpus, reference, settings, out, provenance=provenance, beside=beside, progress=progress
@@ -49,7 +52,12 @@ def train(
 
 
 def read_corpus(
-    sheet: Path, genome_files: GenomeFiles, *, ignore: Collection[str] = (), progress: Progress = silently
+    sheet: Path,
+    genome_files: GenomeFiles,
+    *,
+    ignore: Collection[str] = (),
+    beside: Bundle | None = None,
+    progress: Progress = silently,
 ) -> tuple[Corpus, ReferenceGenome]:
     ignored = {column.strip().lower() for column in ignore}
     rows = [
@@ -57,7 +65,10 @@ def read_corpus(
         for row in read_sheet(sheet)
     ]
     reference = read_reference_genome(genome_files, sheet_genomes(rows, genome_files))
-    return Corpus.read(rows, reference, genome=genome_files.genome, progress=progress), reference
+    schema = beside.schema if beside else None
+    return Corpus.read(
+        rows, reference, genome=genome_files.genome, schema=schema, progress=progress
+    ), reference
 
 
 def train_bundle(
@@ -76,6 +87,7 @@ def train_bundle(
 
     `region_model` replaces region-set2vec. The other species of `beside` join the new one.
     """
+    corpus = corpus.take(np.flatnonzero(corpus.column(EXCLUDE) == ""))
     if len(corpus) < MIN_FILES:
         raise InputError(
             "too_few_files", f"Training needs at least {MIN_FILES} files; there are {len(corpus)}."
@@ -89,24 +101,17 @@ def train_bundle(
         corpus, reference.catalogue.elements, settings.vae, seed=seed, progress=progress
     )
     models: dict[str, Model] = {"region-set2vec": region_set2vec, "re-vae": re_vae}
-    atlas, strongest = build_atlas(corpus, genomes.universe, reference.catalogue, models, progress)
-    heads = fit_heads(
-        atlas.profiles,
-        [reference.labels for reference in atlas.references],
-        columns,
-        word_chromosomes(genomes.universe, reference.primary),
-        strongest=strongest,
-        seed=seed,
-        progress=progress,
-    )
-    encoder = Encoder(genomes, reference.catalogue, fit_search(atlas, models, columns), models)
+    atlas = build_atlas(corpus, genomes.universe, reference.catalogue, models, progress)
+    encoder = Encoder(genomes, reference.catalogue, Search(fit_spaces(atlas, models)), models)
+    human = beside.species.get("human") if beside and genomes.species != "human" else None
+    heads = fit_heads(encoder, atlas, corpus.schema, columns, human=human, progress=progress)
     training = {
         **(provenance or {}),
         "files": len(corpus),
         "settings": asdict(settings),
         "re-vae": asdict(history),
     }
-    return write_bundle(out, encoder, atlas, heads, shipped_schema(), training, beside=beside, maps=maps)
+    return write_bundle(out, encoder, atlas, heads, corpus.schema, training, beside=beside, maps=maps)
 
 
 def predicted_columns(corpus: Corpus, settings: TrainingSettings) -> list[str]:

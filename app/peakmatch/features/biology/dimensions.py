@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
-from peakmatch.fitting.groups import classes_of
+from peakmatch.fitting.classes import independent_groups, label_columns
 from peakmatch.labels import LabelFilter
 from peakmatch.models.atlas import Atlas
 from peakmatch_client.biology import Dimension, Unit
@@ -66,7 +66,7 @@ def labelled(atlas: Atlas, key: str, filters: list[LabelFilter]) -> NDArray[np.b
 def groups_of(atlas: Atlas, key: str) -> NDArray[np.int64]:
     """One biosample's files are one observation, unless biosamples are compared: then one experiment's."""
     grouped_as = "biosample" if key in ("biosample", "experiment") else "tissue"
-    return classes_of(grouped_as, [reference.labels for reference in atlas.references], atlas.profiles).group
+    return independent_groups(grouped_as, label_columns(atlas.references, [key]))
 
 
 def group_means(vectors: NDArray[np.floating], groups: NDArray[np.int64]) -> NDArray[np.float64]:

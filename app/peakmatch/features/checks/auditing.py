@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from copy import copy
 
 import numpy as np
 
 from peakmatch.analysis.fingerprint import Fingerprint
-from peakmatch.features.checks.leaving_out import LeavingOut
 from peakmatch.features.checks.sketches import correlations_with, sketch
 from peakmatch.features.checks.verdicts import check_file
 from peakmatch.features.checks.vocabulary import Vocabulary, meaning
+from peakmatch.fitting.heads import HeadsFit
 from peakmatch.labels import column_key, value_key
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.universe import count
@@ -21,7 +22,7 @@ SAME_FILE = 0.9
 class Auditor:
     def __init__(self, bundle: SpeciesBundle) -> None:
         self._bundle, self._vocabulary = bundle, Vocabulary(bundle.heads)
-        self._leaving_out = LeavingOut(bundle)
+        self._fit = HeadsFit.behind(bundle.heads, bundle.atlas, bundle.schema)
         self._sketches = sketch(bundle.atlas.profiles)
         self._sizes = count(self._sketches)
         self._ties = [
@@ -34,7 +35,9 @@ class Auditor:
 
     def check(self, fingerprint: Fingerprint, name: str, labels: Mapping[str, str]) -> FileEvidence:
         own = self._own_experiment(fingerprint, labels)
-        reduced = self._leaving_out.without(np.array(own, dtype=np.int64))
+        reduced = copy(self._bundle)
+        if own:
+            reduced.heads = self._fit.without(self._bundle.heads, np.array(own))
         evidence = check_file(reduced, self._vocabulary, fingerprint, name, labels)
         evidence.left_out = [self._bundle.atlas.references[row].id for row in own]
         return evidence

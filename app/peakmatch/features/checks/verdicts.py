@@ -43,8 +43,6 @@ def check_file(
         key: _check_label(bundle, vocabulary, key, stated, predictions[key], fingerprint.doubts)
         for key, stated in vocabulary.stated(labels).items()
     }
-    if {"biosample", "tissue"} <= checks.keys():
-        checks["tissue"] = _in_view_of(checks["biosample"], checks["tissue"], bundle.heads.tissue_of)
     nothing = f"It has no label to check. The atlas knows: {', '.join(predictions)}."
     return FileEvidence(
         file=name,
@@ -78,7 +76,7 @@ def _check_label(
     doubts: list[str],
 ) -> LabelCheck:
     head, label = bundle.heads.by_label[key], vocabulary.read(key, stated)
-    experiments = int(head.groups[head.classes.index(label)]) if label else 0
+    experiments = int(head.tree.sums(head.groups)[head.tree.nodes[label]]) if label else 0
     chances = {one.label: one.probability for one in prediction.ranking}
     own = chances.get(label or "", 0.0)
     cause: Cause = "doubtful" if doubts else "unknown"
@@ -112,11 +110,3 @@ def _cause(
     # Only a confident tissue has been cleared of being some cancer line's.
     credible = rival.confident if key == "tissue" else rival.probability >= LIKELY
     return "differs" if credible and rival.probability >= ODDS * own else "weak"
-
-
-def _in_view_of(biosample: LabelCheck, tissue: LabelCheck, tissue_of: Mapping[str, str]) -> LabelCheck:
-    """A biosample that may well be right cannot have the wrong tissue by having its own."""
-    its_own = tissue.read_as is not None and tissue_of.get(biosample.read_as or "") == tissue.read_as
-    if its_own and biosample.cause == "related" and tissue.verdict != "agrees":
-        return tissue.model_copy(update=biosample.model_dump(include={"verdict", "cause", "reason"}))
-    return tissue

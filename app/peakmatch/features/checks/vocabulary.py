@@ -44,14 +44,9 @@ class Vocabulary:
         return spellings.get(value_key(label)) or spellings.get(meaning(key, label))
 
     def related(self, key: str, first: str, second: str) -> bool:
-        """Of one family, or normal cells of one tissue. Cancer lines are told apart by their copy numbers."""
-        tissue_of, cancer = self._heads.tissue_of, self._heads.cancer_lines
-        normal = key == "biosample" and first not in cancer and second not in cancer
-        terms = hierarchy_of(shipped_schema(), key)
-        shorter, longer = sorted((terms.path(terms.find(name) or name) for name in (first, second)), key=len)
-        if (key == "target" or normal) and shorter and shorter[0] in longer[: 2 if normal else 1]:
-            return True
-        return normal and first in tissue_of and tissue_of[first] == tissue_of.get(second)
+        """Of one family."""
+        tree = self._heads.by_label[key].tree
+        return bool(tree.parent[tree.nodes[first]] == tree.parent[tree.nodes[second]] != 0)
 
     def group(self, labels: Mapping[str, str]) -> str | None:
         """What replicates have in common; None where the labels say too little to tell."""

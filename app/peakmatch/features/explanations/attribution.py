@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.analysis.fingerprint import Fingerprint
-from peakmatch.analysis.predictions import predict_with_heads
+from peakmatch.analysis.predictions import judge
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.heads import Heads
-from peakmatch.models.kernel import ProfileKernel
+from peakmatch.models.kernel import Kernel
 from peakmatch.models.pooling import pool
 from peakmatch.models.universe import Universe, pack, unpack
 from peakmatch.regions.region_set import RegionSet
@@ -27,18 +27,18 @@ class Attribution:
 
 
 def of_prediction(
-    bundle: SpeciesBundle, heads: Heads, kernel: ProfileKernel, fingerprint: Fingerprint, key: str, value: str
+    bundle: SpeciesBundle, heads: Heads, kernel: Kernel, fingerprint: Fingerprint, key: str, value: str
 ) -> Attribution:
-    weights, covered = heads.view_weights(key, value), unpack(fingerprint.profile)
+    """Regions are taken out of the profile; the embeddings and the shape stay as they are."""
+    weights, covered = heads.by_label[key].view_weights(value), unpack(fingerprint.profile)
     regions = np.flatnonzero(covered)
 
     def rescore(kept: NDArray[np.bool_]) -> tuple[float, float | None]:
         left = covered.copy()
         left[regions] = kept
-        profile = pack(left)
-        ranking = predict_with_heads(heads, kernel, replace(fingerprint, profile=profile))[key].ranking
-        probability = next((one.probability for one in ranking if one.label == value), None)
-        return float((kernel.similarities(profile[None])[:, 0] * weights).sum()), probability
+        edited = replace(fingerprint, profile=pack(left))
+        score = float((kernel.similarities(edited.inputs) * weights).sum())
+        return score, judge(heads, kernel, edited)[key].probability(value)
 
     effects = kernel.removal_effects(fingerprint.profile, weights).sum(axis=0)
     return Attribution(bundle.universe, regions, effects, rescore)

@@ -5,13 +5,13 @@ from typing import Any
 
 from peakmatch.analysis.fingerprint import fingerprint_peaks
 from peakmatch.analysis.label_choice import choose_label
-from peakmatch.analysis.predictions import predict_with_heads
+from peakmatch.analysis.predictions import judge, predictions
 from peakmatch.errors import InputError, NotFoundError
 from peakmatch.features.explanations import attribution
 from peakmatch.features.explanations.answers import findings
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.heads import Heads
-from peakmatch.models.kernel import ProfileKernel
+from peakmatch.models.kernel import Kernel
 from peakmatch.regions.peaks import Peaks
 from peakmatch.regions.placement import place
 from peakmatch.regions.reading import read_peaks
@@ -74,12 +74,13 @@ class _Inquiry:
         return self.queries.bundle.of(self.subject.fingerprint)
 
     def prediction(self) -> Explanation:
-        (heads, kernel), found = self._heads(), self.subject.fingerprint
-        classes = {key: head.classes for key, head in heads.by_label.items()}
-        if not classes:
+        found = self.subject.fingerprint
+        if not (self.species.heads.by_label or self.question.labels_from):
             raise InputError("unknown_label", "This bundle predicts no label. Explain a neighbor instead.")
+        heads, kernel = self._heads()
+        classes = {key: list(head.tree.nodes) for key, head in heads.by_label.items()}
         key, value = choose_label(self.question.label or next(iter(classes)), classes)
-        value = value or predict_with_heads(heads, kernel, found)[key].label
+        value = value or predictions(judge(heads, kernel, found))[key].label
         effects = attribution.of_prediction(self.species, heads, kernel, found, key, value)
         return self._answer(HEAD_INPUTS, Explained(key=key, value=value), effects)
 
@@ -102,14 +103,14 @@ class _Inquiry:
             raise InputError("bad_option", f"There is no neighbor {rank}: search finds {len(found)}.")
         return found[-1].id
 
-    def _heads(self) -> tuple[Heads, ProfileKernel]:
+    def _heads(self) -> tuple[Heads, Kernel]:
         collection = self.question.labels_from
         if collection is None or is_reference(collection):
             return self.species.heads, self.species.kernel
         if self.queries.library is None:
             raise no_collection(collection)
         own = self.queries.library.heads(collection, self.species)
-        return own.heads, own.heads.kernel(own.profiles)
+        return own.heads, own.kernel
 
     def _answer(self, model: str, explained: Explained, effects: attribution.Attribution) -> Explanation:
         bundle, read = self.species, self.subject.fingerprint.input
