@@ -26,7 +26,7 @@ MODELS = ["region-set2vec", "re-vae"]
 
 
 def placed(bundle, data, genome=None):
-    return place(read_peaks(data), bundle.genomes.maps, genome=genome).regions
+    return place(read_peaks(data), bundle.maps, genome=genome).regions
 
 
 def test_each_view_loses_what_removing_the_region_takes(shipped, k562):
@@ -71,13 +71,13 @@ def scores_after_editing(queries, data, **question):
     genome = peaks.assembly.name
     size = explain_file(queries, data, ExplainOptions(**question)).covered // 8
     found = explain_file(queries, data, ExplainOptions(**question, top=size))
-    what, universe = found.explained, bundle.model(found.model).regions
+    what, universe = found.explained, bundle.first.model(question.get("model", MODELS[0])).regions
     drawn = np.random.default_rng(0).choice(np.flatnonzero(universe.covered(peaks)), size, replace=False)
     random = RegionSet.sorting(peaks.assembly, *(edge[drawn] for edge in universe.intervals(genome)))
 
     def score(removed):
         left = peaks.take(~RegionIndex(peaks.start, peaks.end).covered(removed)).to_bed()
-        answer = queries.search(left, SearchOptions(model=found.model, genome=genome, k=1000))
+        answer = queries.search(left, SearchOptions.of(model=question.get("model"), genome=genome, k=1000))
         if what.id:
             return next(one.score for one in answer.neighbors if one.id == what.id)
         return sum(one.probability for one in answer.predictions[what.key].ranking if one.label == what.value)
