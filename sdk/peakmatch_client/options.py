@@ -16,6 +16,7 @@ SetStatus = Literal["pending", "ready", "failed"]
 
 DEFAULT_MODEL: ModelName = "region-set2vec"
 HEAD_INPUTS = "profile+region-set2vec+re-vae"
+BRIDGE_MODEL = "shared-genes"
 DEFAULT_COLLECTION = "default"
 REFERENCE_COLLECTION = "reference"
 
@@ -86,6 +87,7 @@ class PredictionOptions(Options):
 class NeighborOptions(Filtering, ModelChoice, PredictionOptions):
     k: int = Field(default=10, ge=1, le=1000, description="How many neighbours.")
     by: SearchBy = "experiment"
+    species: Word | None = Field(default=None, description="`human`, for a mouse file's human neighbours.")
 
 
 class EmbedOptions(ModelChoice, ReadOptions):

@@ -82,7 +82,7 @@ class Neighbor(Record):
     name: str
     collection: str
     score: float = Field(description="Cosine (region-set2vec) or PCC (re-vae) in the searched space.")
-    jaccard: float = Field(description="Overlap with the query, over the model's regions.")
+    jaccard: float | None = Field(description="Overlap over the model's regions; null across species.")
     labels: dict[str, str]
     accession: str | None = None
 

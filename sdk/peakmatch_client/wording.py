@@ -51,7 +51,9 @@ def seen_in_training(read: results.InputReport, nearest: Sequence[results.Neighb
     if read.layout == "reference":
         return [f"The models were trained on this reference, {no_test}"]
     twins = [
-        near for near in nearest if near.collection == REFERENCE_COLLECTION and near.jaccard >= _SAME_FILE
+        near
+        for near in nearest
+        if near.collection == REFERENCE_COLLECTION and (near.jaccard or 0) >= _SAME_FILE
     ]
     return [
         f"This file is all but identical to {twin.name}, which the models were trained on, {no_test}"
@@ -139,7 +141,12 @@ def neighbors(result: results.SearchResult) -> Section:
     columns, labels = label_columns(found)
     figures = [Column("Nearest experiments"), Column("Score", numeric=True), Column("Jaccard", numeric=True)]
     rows = [
-        [Cell(near.name), Cell(f"{near.score:.3f}", "strong"), Cell(f"{near.jaccard:.3f}"), *cells]
+        [
+            Cell(near.name),
+            Cell(f"{near.score:.3f}", "strong"),
+            Cell("" if near.jaccard is None else f"{near.jaccard:.3f}"),
+            *cells,
+        ]
         for near, cells in zip(found, labels, strict=True)
     ]
     return Section([*figures, *columns], rows)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from peakmatch.analysis import predictions
 from peakmatch.analysis.fingerprint import embed, fingerprint
+from peakmatch.analysis.neighbors import bridged_neighbors
 from peakmatch.analysis.quality import quality
 from peakmatch.errors import ConflictError, InputError
 from peakmatch.labels import LabelFilter
@@ -18,6 +19,7 @@ from peakmatch.service.options import parse_filters
 from peakmatch.service.sources import SetSource, Subject, is_reference, no_collection, no_set
 from peakmatch.settings import Settings
 from peakmatch_client.options import (
+    BRIDGE_MODEL,
     HEAD_INPUTS,
     EmbedOptions,
     NeighborOptions,
@@ -126,14 +128,23 @@ class Queries:
     def neighbors(self, subject: Subject, options: NeighborOptions) -> SearchResult:
         """The subject's predictions and neighbours. It is never its own neighbour."""
         filters, k = self.filters(options.where), options.k + (subject.id is not None)
-        found = [
-            neighbor
-            for source in self.sources(options.collection)
-            for neighbor in source.neighbors(subject.fingerprint, options, filters, k)
-            if neighbor.id != subject.id
-        ]
+        own, sources = self.bundle.of(subject.fingerprint), self.sources(options.collection)
+        wanted = self.bundle.named(options.species or own.name)
+        if wanted is own:
+            model: str = options.model
+            found = [
+                neighbor
+                for source in sources
+                for neighbor in source.neighbors(subject.fingerprint, options, filters, k)
+                if neighbor.id != subject.id
+            ]
+        elif all(map(is_reference, options.collection)):
+            model = BRIDGE_MODEL
+            found = bridged_neighbors(own, wanted, subject.fingerprint, by=options.by, k=k, filters=filters)
+        else:
+            raise InputError("bad_option", "Only the atlas can be searched for another species' experiments.")
         best = sorted(found, key=lambda neighbor: -neighbor.score)
-        answer = dict(self.predictions(subject, options)) | {"model": options.model}
+        answer = dict(self.predictions(subject, options)) | {"model": model}
         return SearchResult(**answer, neighbors=best[: options.k])
 
     def filters(self, where: list[str]) -> list[LabelFilter]:

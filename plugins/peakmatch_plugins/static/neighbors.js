@@ -44,7 +44,7 @@ export function neighborTable(neighbors, kinds, addTrack) {
       h("th", { scope: "row" }, one.name, h("small", {}, source(one))),
       h("td", {}, labelList(one, kinds)),
       h("td", { class: "score" }, h("data", { value: one.score }, one.score.toFixed(2)), bar(one.score)),
-      h("td", { class: "overlap", title: "Jaccard index over the model's regions" }, one.jaccard.toFixed(2)),
+      h("td", { class: "overlap", title: "Jaccard index over the model's regions" }, one.jaccard?.toFixed(2) ?? ""),
       h("td", {}, button("+ Track", () => add(one.id), { class: "small", "aria-label": `Add ${one.name} as a track` })),
     );
   });

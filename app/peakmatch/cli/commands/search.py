@@ -29,6 +29,9 @@ def search(
         Literal["experiment", "origin"],
         typer.Option(help="Look for the same kind of experiment, or for the same cell type."),
     ] = "experiment",
+    species: Annotated[
+        str | None, typer.Option(metavar="S", help="With `human`, a mouse file's nearest human experiments.")
+    ] = None,
     collection: options.Collections = None,
     model: options.Model = None,
     method: Method = None,
