@@ -38,7 +38,7 @@ def bridged_neighbors(
     filters: list[LabelFilter],
 ) -> list[Neighbor]:
     """The same among the references of another species, which are compared through shared genes."""
-    if other.name != "human" or (bridge := bundle.bridge) is None:
+    if other.name != "human" or (bridge := bundle.bridge) is None or fingerprint.shape is None:
         message = f"This bundle cannot compare a {bundle.name} file with {other.name} experiments."
         raise InputError("species_unsupported", f"{message} Leave the species option out.")
     scores = bridge.points @ bridge.point(fingerprint.profile, fingerprint.shape, by)
