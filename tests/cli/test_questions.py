@@ -10,6 +10,7 @@ from importlib.metadata import version
 
 import pytest
 
+from peakmatch.examples import example_peaks
 from tests.servers import PEAKMATCH, environment
 
 QUESTIONS = [
@@ -186,3 +187,26 @@ def test_help_imports_nothing_heavy(tmp_path):
     out, imported = imported_by(["--help"], environment(tmp_path / "home"))
     assert b"search" in out
     assert not imported & {"numpy", "numba", "pydantic", "sqlalchemy", "httpx"}
+
+
+def test_a_mouse_file_finds_human_experiments_of_its_kind(cli, cli_server, shipped, peak_files):
+    data = example_peaks(shipped.bundle, genome="mm39", target="H3K4me1", biosample="MEL")
+    [own] = cli("search", "-", "--json", stdin=data).objects
+    [human] = cli("search", "-", "--species", "human", "--by", "origin", "--json", stdin=data).objects
+    assert (human["input"]["genome"], human["predictions"]) == ("mm39", own["predictions"])
+    assert all(near["id"].startswith("ref-mouse-") for near in own["neighbors"])
+    assert all(shipped.atlas.references.find(near["id"]) is not None for near in human["neighbors"])
+    assert {(near["labels"]["tissue"], near["jaccard"]) for near in human["neighbors"][:3]} == {
+        ("blood", None)
+    }
+    http = cli_server.client(cli_server.key)
+    assert (
+        http.post("/v1/search?species=human&by=origin", content=data).json()["neighbors"]
+        == human["neighbors"]
+    )
+    assert (
+        human["neighbors"][0]["name"]
+        in cli("search", "-", "--species", "Human", "--by", "origin", stdin=data).out
+    )
+    [refused] = cli("search", peak_files["k562"], "--species", "mouse", "--json").objects
+    assert refused["error"]["code"] == "species_unsupported"
