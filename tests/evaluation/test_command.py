@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.manifold import ClassicalMDS
 from sklearn.metrics import f1_score
 from typer.testing import CliRunner
 
@@ -12,7 +11,7 @@ from peakmatch.analysis.fingerprint import fingerprint
 from peakmatch.analysis.predictions import predict
 from peakmatch.cli.main import app
 from peakmatch.errors import InputError
-from peakmatch.evaluation import baselines, geometry
+from peakmatch.evaluation import baselines, fold
 from peakmatch.training.pipeline import train_bundle
 from peakmatch.training.settings import PAPER_VAE, PRESETS
 
@@ -29,18 +28,8 @@ def run(sheet, settings, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(PRESETS, "default", settings)
         patch.setattr(baselines, "PAPER_VAE", replace(PAPER_VAE, features=300, epochs=2))
-        # UMAP compiles for over a minute in a new environment; test_umap_keeps_clusters_apart runs it.
-        patch.setattr(geometry, "_umap", lambda distances, _: ClassicalMDS().fit_transform(distances))
-        arguments = [
-            "evaluate",
-            str(halved),
-            "--out",
-            str(out),
-            "--fold-column",
-            "half",
-            "--group",
-            "biosample",
-        ]
+        options = "--fold-column half --group biosample --only all"
+        arguments = ["evaluate", str(halved), "--out", str(out), *options.split()]
         result = CliRunner().invoke(app, arguments, catch_exceptions=False)
     predictions = pd.read_csv(out / "predictions.tsv", sep="\t")
     return result, json.loads((out / "report.json").read_text()), predictions, out
@@ -53,10 +42,10 @@ def pick(rows, **wanted):
 
 def test_every_table_and_figure_is_there(run):
     result, report, _, out = run
-    assert sorted(path.name for path in out.iterdir()) == ["predictions.tsv", "report.html", "report.json"]
-    assert {name for name, table in report.items() if table == []} <= {"open_set_classes"}
+    assert not list(out.glob("folds/*/bundle"))
+    assert {name for name, table in report.items() if table == []} <= {"other_studies", "siblings"}
     page = (out / "report.html").read_text()
-    assert page.count("<figure>") == 11
+    assert page.count("<figure>") == 10
     assert ODD not in page
     assert "shipped bundle" in report["warnings"][0]
     assert "shipped bundle" in result.stderr
@@ -85,7 +74,7 @@ def test_scores_are_those_of_the_listed_predictions(run):
             expected = f1_score(rows.truth, rows.task_choice, average=average)
             assert scores[f"{average}_f1"] == pytest.approx(expected)
         assert scores["all_labels"] == pytest.approx((rows.truth == rows.predicted).mean())
-        assert pick(report["confidence"], label=task)["confident_files"] == rows.confident.sum()
+        assert pick(report["confidence"], label=task, subset="all")["confident"] == rows.confident.mean()
     assert f"'{ODD}" in set(predictions.truth)
 
 
@@ -105,9 +94,9 @@ def test_targets_are_learned_and_unseen_classes_are_not(run):
         assert pick(report["scores"], task="target", method=method)["micro_f1"] >= 0.6
     # Cervix and skin have one biosample each, so no fold has seen the one that it holds out.
     assert all(row["micro_f1"] <= 0.5 for row in report["scores"] if row["task"] == "tissue")
-    unseen = pick(report["confidence"], label="biosample")
-    assert (unseen["accuracy"], unseen["known_files"], unseen["unknown_files"]) == (0, 0, 16)
-    assert pick(report["cancer_lines"], kind="cancer line")["files"] == 8
+    unseen = pick(report["confidence"], label="biosample", subset="all")
+    assert (unseen["files"], unseen["known_files"]) == (16, 0)
+    assert pick(report["confidence"], subset="cancer lines")["files"] == 8
     assert pick(report["open_set"], label="target")["files"] == 16
 
 
@@ -115,25 +104,68 @@ def test_altered_files_are_scored(run):
     report = run[1]
     assert [row["confident_files"] for row in report["nonsense"]] == [0, 0, 0, 0]
     assert pick(report["assembly"], variant="whole file", genome="hg38")["right"] == 8
-    assert (
-        pick(report["robustness"], task="target", method="peakmatch", variant="signal times 100")["change"]
-        == 0
-    )
-    assert pick(report["perturbation"], kind="drop", representation="union")["spearman"] == pytest.approx(-1)
+    assert pick(report["robustness"], task="target", variant="signal times 100")["same_answer"] == 1
+    dropped = [
+        pick(report["perturbation"], kind="drop", representation="union", rate=rate) for rate in (0.1, 0.9)
+    ]
+    assert [row["cosine"] for row in dropped] == pytest.approx([0.9**0.5, 0.1**0.5], abs=0.1)
     nearest = pick(report["scores"], task="target", method="Jaccard on the union, nearest file")
     searched = pick(report["retrieval"], task="target", method="Jaccard on the union")
     assert searched["precision_at_1_task"] == nearest["micro_f1"]
 
 
-def test_only_the_scores_can_be_asked_for(sheet, settings, tmp_path, monkeypatch):
+def test_the_ablations_are_named_and_differ_from_the_default(run):
+    report = run[1]
+    assert [row["vectors"] for row in report["ablation"] if row["task"] == "target"] == [
+        "the SVD alone",
+        "word2vec from a random start",
+        "the shipped vectors, label-free dimensions",
+        "the shipped vectors",
+    ]
+    shipped = pick(report["ablation"], task="target", vectors="the shipped vectors")
+    searched = pick(report["retrieval"], task="target", method="region-set2vec by experiment")
+    assert shipped["search"] == searched["precision_at_1_atlas"]
+    records = [record for path in run[3].glob("folds/*/*.json") for record in json.loads(path.read_text())]
+    answers = pd.DataFrame([record for record in records if record["record"] == "answers"])
+    by_method = answers.groupby("method").probability.sum()
+    for name in ("profile", "region-set2vec", "re-vae"):
+        assert by_method[f"peakmatch without {name}"] != by_method["peakmatch"]
+
+
+def test_other_studies_are_scored_fold_by_fold_and_resumed(sheet, settings, tmp_path, monkeypatch):
+    """K562 and HeLa-S3 always train. Of NHEK's files, one is excluded and one has only specific sites."""
     monkeypatch.setitem(PRESETS, "default", settings)
-    options = ["--out", str(tmp_path), "--label", "target", "--folds", "2", "--only", "scores"]
-    result = CliRunner().invoke(app, ["evaluate", str(sheet), *options], catch_exceptions=False)
-    report = json.loads((tmp_path / "report.json").read_text())
-    assert [row["method"] for row in report["scores"]] == ["peakmatch", "RE-VAE, best PCC"]
+    table = pd.read_csv(sheet, sep="\t")
+    table["study_fold"] = table.biosample.map({"GM12878": "a", "NHEK": "b"})
+    table["peaks"], table["exclude"] = ["called"] * 15 + ["specific"], [""] * 12 + ["mislabelled", "", "", ""]
+    table.to_csv(studies := sheet.with_name("studies.csv"), index=False)
+    trained, train = [], fold.train_bundle
+    monkeypatch.setattr(
+        fold,
+        "train_bundle",
+        lambda corpus, *more, **named: [trained.append(len(corpus)), train(corpus, *more, **named)],
+    )
+
+    def evaluate(options):
+        arguments = ["evaluate", str(studies), "--out", str(tmp_path), "--only", "scores", *options.split()]
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert "target in other studies: best guess" in result.stdout
+        return json.loads((tmp_path / "report.json").read_text())
+
+    first = evaluate("--only-fold a --keep-bundles")
+    assert evaluate("--only-fold a --rescore")["other_studies"] == first["other_studies"]
+    assert trained == [11]
+    report = evaluate("--task studies --resume")
+    assert trained == [11, 12]
     assert report["robustness"] == []
-    assert "not grouped" in result.stderr
-    assert "not grouped" in (tmp_path / "report.html").read_text()
+    shipped = [row for row in report["other_studies"] if row["method"] == "peakmatch"]
+    files = {row["subset"]: row["files"] for row in shipped if row["label"] == "tissue"}
+    assert files == {"called peaks": 7, "without excluded files": 6, "any kind of peaks": 8}
+    rows = pd.read_csv(tmp_path / "predictions.tsv", sep="\t").query("task == 'studies: tissue'")
+    tissue = pick(shipped, label="tissue", subset="called peaks")
+    assert tissue["known_files"] == 4  # No other study has skin.
+    assert tissue["best_guess_right"] == (rows.predicted[rows.truth == "blood"] == "blood").mean()
+    assert tissue["answered"] == pytest.approx(rows.answered.mean())
 
 
 @pytest.mark.parametrize(("option", "message"), [("--only", "There is no part"), ("--out", "Cannot write")])

@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from peakmatch.evaluation import baselines, product
-from peakmatch.evaluation.fold import Fold, Study
+from peakmatch.evaluation import ablation, baselines, product
+from peakmatch.evaluation.fold import Fold, Setup
 from peakmatch.evaluation.plan import SplitOptions, make_plan
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.settings import PAPER_VAE
 
 
 @pytest.fixture
-def first_fold(tiny, settings, tmp_path, monkeypatch):
+def first_fold(tiny, settings, tmp_path_factory, monkeypatch):
     """Fits without the first four files, and gives the first file's scores by every method."""
     monkeypatch.setattr(
         baselines, "PAPER_VAE", replace(PAPER_VAE, features=300, epochs=2, min_active_share=0.1)
@@ -24,12 +24,21 @@ def first_fold(tiny, settings, tmp_path, monkeypatch):
         ]
         plan = make_plan(Corpus(parted), SplitOptions(fold_column="part", tasks=("target",)), settings)
         # Without the shipped maps, the fold has to fit its own.
-        study = Study(plan, replace(tiny[1], maps=None), settings, paper_word2vec)
-        fold = Fold(study, plan.splits[0], "0", tmp_path)
-        for part in (product.score, baselines.baselines, baselines.paper_re_vae):
+        setup = Setup(plan, replace(tiny[1], maps=None), settings, paper_word2vec)
+        fold = Fold(setup, plan.splits[0], "0", tmp_path_factory.mktemp("fold"))
+        for part in (
+            product.score,
+            baselines.baselines,
+            baselines.paper_re_vae,
+            ablation.stages,
+            ablation.paper,
+        ):
             part(fold)
-        own = [one for one in study.records["choices"] if one["row"] == 0]
-        return fold.bundle.version, {(one["method"], one["variant"]): one["scores"] for one in own}
+        own = [record for record in fold.records if record["record"] == "choices" and record["row"] == 0]
+        own = [record for record in own if record["task"] == "target"]
+        return fold.bundle.version, {
+            (record["method"], record["variant"]): record["scores"] for record in own
+        }
 
     return run
 
@@ -37,7 +46,7 @@ def first_fold(tiny, settings, tmp_path, monkeypatch):
 def test_held_out_files_and_labels_cannot_reach_their_folds_fit(tiny, first_fold):
     samples = [replace(one, kept=one.regions().strongest(0.15)) for one in tiny[0].samples]
     version, scores = first_fold(samples)
-    assert len({method for method, _ in scores}) == 18
+    assert len({method for method, _ in scores}) == 19
 
     lie = {"target": "CTCF", "biosample": "HeLa-S3", "tissue": "cervix"}
     others = [replace(one, labels=lie, kept=one.regions().strongest(0.5)) for one in samples[13:]]

@@ -54,12 +54,12 @@ def test_a_sheet_with_tasks_and_folds_runs_the_scored_tasks(tiny, settings):
         experiment_fold=lambda labels: labels["target"],
     )
     plan = make_plan(corpus, SplitOptions(), settings)
-    assert [(task.name, task.label, task.split.name, task.scored.sum()) for task in plan.tasks] == [
+    assert [(task.name, task.label, split.name, task.scored.sum()) for task, split in plan.tasks.items()] == [
         ("mark", "target", "biosample_fold", 8),
-        ("cell", "biosample", "experiment_fold", 8),
         ("tissue", "tissue", "biosample_fold", 8),
+        ("cell", "biosample", "experiment_fold", 8),
     ]
-    assert plan.tasks[0].classes == ["CTCF", "POLR2A"]
+    assert plan.splits[0].tasks[0].classes == ["CTCF", "POLR2A"]
     assert len(plan.splits) == 2
     assert plan.warnings == []
     assert set(plan.corpus.labels[0]) == {"target", "biosample", "tissue", "experiment"}
@@ -72,6 +72,7 @@ def test_a_sheet_with_tasks_and_folds_runs_the_scored_tasks(tiny, settings):
         (SplitOptions(fold_column="same"), "leaves 0 files"),
         (SplitOptions(fold_column="some"), "Give every file a fold"),
         (SplitOptions(group="is_blood"), "too few files or classes of tissue"),
+        (SplitOptions(only_folds=("9",)), "The folds are: 1, 2, 3, 4, 5"),
         (SplitOptions(tasks=("mark",)), "This sheet has: target, biosample, tissue"),
     ],
 )

@@ -56,9 +56,11 @@ def _moved(regions: RegionSet, middle: NDArray[np.int64]) -> RegionSet:
     )
 
 
-def _joined(one: RegionSet, other: RegionSet) -> RegionSet:
-    signal = None if one.signal is None else np.r_[one.signal, other.signal]
-    return RegionSet.sorting(one.assembly, np.r_[one.start, other.start], np.r_[one.end, other.end], signal)
+def _joined(first: RegionSet, second: RegionSet) -> RegionSet:
+    signal = None if first.signal is None else np.r_[first.signal, second.signal]
+    return RegionSet.sorting(
+        first.assembly, np.r_[first.start, second.start], np.r_[first.end, second.end], signal
+    )
 
 
 def _top(share: float) -> Alteration:

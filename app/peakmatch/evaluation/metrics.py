@@ -1,11 +1,8 @@
 """Scores of predictions. Each is None where it is not defined."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import ttest_rel
-from sklearn.metrics import f1_score
 
 _RESAMPLES = 2000
 _BINS = 10
@@ -15,10 +12,6 @@ def share(values: ArrayLike) -> float | None:
     """The mean: of flags, the share that are set."""
     numbers = np.asarray(values, dtype=np.float64)
     return float(numbers.mean()) if numbers.size and np.isfinite(numbers).all() else None
-
-
-def macro_f1(truth: ArrayLike, chosen: ArrayLike, classes: Sequence[str]) -> float:
-    return float(f1_score(truth, chosen, labels=classes, average="macro", zero_division=0))
 
 
 def bootstrap_interval(right: ArrayLike, group: ArrayLike, seed: int) -> tuple[float, float]:

@@ -1,9 +1,8 @@
 """What is to be scored, and how the files are split."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from peakmatch.errors import InputError
 from peakmatch.fitting.classes import class_columns
 from peakmatch.training.corpus import Corpus
-from peakmatch.training.pipeline import MIN_FILES, predicted_columns
+from peakmatch.training.pipeline import EXCLUDE, MIN_FILES, predicted_columns
 from peakmatch.training.settings import TrainingSettings
 
 # A sheet with a `tasks` column and both fold columns asks for these: label, fold column, group column.
@@ -20,6 +19,7 @@ SCORED_TASKS = {
     "cell": ("biosample", "experiment_fold", "experiment"),
     "tissue": ("tissue", "biosample_fold", "biosample"),
 }
+STUDIES, STUDY_FOLD = "studies", "study_fold"
 _TASK_COLUMNS = frozenset({"tasks", "biosample_fold", "experiment_fold"})
 
 
@@ -30,28 +30,35 @@ class SplitOptions:
     folds: int = 5
     tasks: tuple[str, ...] = ()
     """The tasks to run; empty means all."""
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    name: str
-    fold: NDArray[np.str_]
-    group: NDArray[np.int64]
-    """Files of one group are not independent, so intervals resample whole groups."""
-    grouped_by: str | None
-
-    @property
-    def folds(self) -> list[str]:
-        return sorted(set(self.fold.tolist()), key=lambda name: (len(name), name))
+    only_folds: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     name: str
     label: str
-    split: Split
     scored: NDArray[np.bool_]
     classes: list[str]
+
+    @property
+    def by(self) -> str:
+        """The search space that suits its label."""
+        return "origin" if self.label in ("biosample", "tissue") else "experiment"
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    name: str
+    fold: NDArray[np.str_]
+    """Files with a blank always train."""
+    group: NDArray[np.int64]
+    """Files of one group are not independent, so intervals resample whole groups."""
+    grouped_by: str | None
+    tasks: list[Task] = field(default_factory=list)
+
+    @property
+    def folds(self) -> list[str]:
+        return sorted(set(self.fold.tolist()) - {""}, key=lambda name: (len(name), name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,37 +66,48 @@ class Plan:
     corpus: Corpus
     """Without the columns that define tasks and folds, so that no fit can see them."""
     labels: list[str]
-    tasks: list[Task]
+    tasks: dict[Task, Split]
+    """Those to report. A fold scores all tasks of its split, so that another run can use its results."""
     warnings: list[str]
 
     @property
     def splits(self) -> list[Split]:
-        return list(dict.fromkeys(task.split for task in self.tasks))
+        return list(dict.fromkeys(self.tasks.values()))
+
+    @property
+    def excluded(self) -> NDArray[np.bool_]:
+        """The files that never train, and are scored all the same."""
+        return self.corpus.column(EXCLUDE) != ""
 
 
 def make_plan(corpus: Corpus, options: SplitOptions, settings: TrainingSettings) -> Plan:
     group, fold_column = (_column(corpus, name) for name in (options.group, options.fold_column))
-    hidden = _TASK_COLUMNS | {fold_column}
-    visible = [{key: value for key, value in one.items() if key not in hidden} for one in corpus.labels]
-    blind = Corpus([replace(one, labels=labels) for one, labels in zip(corpus.samples, visible, strict=True)])
+    hidden = _TASK_COLUMNS | {STUDY_FOLD, fold_column}
+    samples = [
+        replace(sample, labels={key: value for key, value in sample.labels.items() if key not in hidden})
+        for sample in corpus.samples
+    ]
+    blind = replace(corpus, samples=samples)
     labels = predicted_columns(blind, settings)
-    if set(_columns(corpus)) >= _TASK_COLUMNS and not (group or fold_column or settings.labels):
-        tasks = _scored_tasks(corpus, labels)
-    else:
+    splits = [] if group or fold_column or settings.labels else _fixed_splits(corpus, labels)
+    if not splits:
         group = group or ("experiment" if "experiment" in _columns(corpus) else None)
-        split = (
+        splits = [
             _given(corpus, fold_column, group) if fold_column else _drawn(corpus, group, options, settings)
-        )
+        ]
         # A split by biosample leaves no biosample to recognise.
-        scored = [label for label in labels if label != group]
-        tasks = [_task(corpus, label, label, split, corpus.column(label) != "") for label in scored]
-    plan = Plan(blind, labels, _chosen(tasks, options.tasks), [])
+        for label in (label for label in labels if label != group):
+            _add_task(splits[0], corpus, label, label, np.ones(len(corpus), np.bool_))
+    plan = Plan(blind, labels, _chosen(splits, options.tasks), [])
+    if unknown := set(options.only_folds) - {fold for split in plan.splits for fold in split.folds}:
+        offered = ", ".join(plan.splits[0].folds)
+        raise InputError("bad_folds", f"There is no fold {min(unknown)!r}. The folds are: {offered}.")
     for split in plan.splits:
-        _require_trainable(corpus, split, labels)
+        _require_trainable(plan, split)
     return replace(plan, warnings=[text for split in plan.splits for text in _leaks(plan, split)])
 
 
-def balanced_batches(member: NDArray[np.int64], batches: int, rng: np.random.Generator) -> NDArray[np.int64]:
+def _balanced_batches(member: NDArray[np.int64], batches: int, rng: np.random.Generator) -> NDArray[np.int64]:
     """Each file's batch. Files with one `member` stay together; the largest sets are placed first."""
     sizes, load = np.bincount(member), np.zeros(batches)
     batch = np.empty(len(sizes), dtype=np.int64)
@@ -111,38 +129,51 @@ def _column(corpus: Corpus, name: str | None) -> str | None:
     return name
 
 
-def _scored_tasks(corpus: Corpus, labels: Sequence[str]) -> list[Task]:
-    named = [{name.strip().lower() for name in cell.split(",")} for cell in corpus.column("tasks").tolist()]
+def _fixed_splits(corpus: Corpus, labels: Sequence[str]) -> list[Split]:
+    """Other studies, and the tasks within the atlas, where the sheet has their columns."""
     splits: dict[str, Split] = {}
-    tasks = []
+    if STUDY_FOLD in _columns(corpus):
+        study = "study" if "study" in _columns(corpus) else STUDY_FOLD
+        split = splits[STUDY_FOLD] = Split(
+            STUDY_FOLD, corpus.column(STUDY_FOLD), _groups(corpus, study), study
+        )
+        called = np.isin(corpus.column("peaks"), ["", "called"])
+        for label in labels:
+            _add_task(split, corpus, f"{STUDIES}: {label}", label, called & (split.fold != ""))
+    named = [{name.strip().lower() for name in cell.split(",")} for cell in corpus.column("tasks").tolist()]
     for name, (label, fold_column, group) in SCORED_TASKS.items():
-        scored = np.array([name in names for names in named]) & (corpus.column(label) != "")
-        if scored.any() and label in labels:
+        if label in labels and set(_columns(corpus)) >= _TASK_COLUMNS:
             split = splits.setdefault(fold_column, _given(corpus, fold_column, group))
-            tasks.append(_task(corpus, name, label, split, scored))
-    return tasks
+            _add_task(split, corpus, name, label, np.array([name in names for names in named]))
+    return list(splits.values())
 
 
-def _task(corpus: Corpus, name: str, label: str, split: Split, scored: NDArray[np.bool_]) -> Task:
-    return Task(name, label, split, scored, sorted(set(corpus.column(label)[scored].tolist())))
+def _add_task(split: Split, corpus: Corpus, name: str, label: str, wanted: NDArray[np.bool_]) -> None:
+    if (scored := wanted & (corpus.column(label) != "")).any():
+        split.tasks.append(Task(name, label, scored, sorted(set(corpus.column(label)[scored].tolist()))))
 
 
-def _chosen(tasks: list[Task], wanted: Sequence[str]) -> list[Task]:
-    names = {name.strip().lower() for name in wanted}
+def _chosen(splits: list[Split], wanted: Sequence[str]) -> dict[Task, Split]:
+    tasks, names = (
+        {task: split for split in splits for task in split.tasks},
+        {name.strip().lower() for name in wanted},
+    )
     if not tasks:
         raise InputError(
             "no_tasks", "Nothing to score. Name a column of classes, other than the group, with --label."
         )
-    if unknown := names - {task.name for task in tasks}:
-        offered = ", ".join(task.name for task in tasks)
+    asked_as = {task: STUDIES if task.name.startswith(f"{STUDIES}: ") else task.name for task in tasks}
+    if unknown := names - set(asked_as.values()):
+        offered = ", ".join(dict.fromkeys(asked_as.values()))
         raise InputError("unknown_task", f"There is no task {min(unknown)!r}. This sheet has: {offered}.")
-    return [task for task in tasks if task.name in names or not names]
+    return {task: split for task, split in tasks.items() if asked_as[task] in names or not names}
 
 
 def _groups(corpus: Corpus, column: str | None) -> NDArray[np.int64]:
     """A file with a blank goes with its experiment, or else stands alone."""
     keys = [
-        one.get(column or "") or f"\0{one.get('experiment', row)}" for row, one in enumerate(corpus.labels)
+        labels.get(column or "") or f"\0{labels.get('experiment', row)}"
+        for row, labels in enumerate(corpus.labels)
     ]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     return np.array([numbers[key] for key in keys])
@@ -158,14 +189,14 @@ def _given(corpus: Corpus, column: str, group: str | None) -> Split:
 
 def _drawn(corpus: Corpus, group: str | None, options: SplitOptions, settings: TrainingSettings) -> Split:
     member = _groups(corpus, group)
-    fold = balanced_batches(member, options.folds, np.random.default_rng(settings.seed)) + 1
+    fold = _balanced_batches(member, options.folds, np.random.default_rng(settings.seed)) + 1
     return Split(f"by {group or 'file'}", fold.astype(np.str_), member, group)
 
 
-def _require_trainable(corpus: Corpus, split: Split, labels: Sequence[str]) -> None:
+def _require_trainable(plan: Plan, split: Split) -> None:
     for fold in split.folds:
-        rest = corpus.take(np.flatnonzero(split.fold != fold))
-        lacking = [label for label in labels if label not in class_columns(rest.labels)]
+        rest = plan.corpus.take(np.flatnonzero((split.fold != fold) & ~plan.excluded))
+        lacking = [label for label in plan.labels if label not in class_columns(rest.labels)]
         if len(rest) < MIN_FILES or lacking:
             lack = (
                 f"{len(rest)} files" if len(rest) < MIN_FILES else f"too few files or classes of {lacking[0]}"
@@ -185,8 +216,9 @@ def _leaks(plan: Plan, split: Split) -> list[str]:
             f"The split ({split.name}) is not grouped: replicates may sit on both sides of it, which "
             "flatters every score. Name the column that ties files together with --group."
         )
-    columns = [split.grouped_by, "experiment"]
-    if any(task.split is split and task.label == "tissue" for task in plan.tasks):
+    # Another study may well repeat an experiment, or use the same cells.
+    columns = [split.grouped_by] if split.name == STUDY_FOLD else [split.grouped_by, "experiment"]
+    if split.name != STUDY_FOLD and any(task.label == "tissue" for task in split.tasks):
         columns.append("biosample")
     for column in filter(None, dict.fromkeys(columns)):
         if spanning := _spanning(corpus.column(column).tolist(), split):
@@ -194,9 +226,9 @@ def _leaks(plan: Plan, split: Split) -> list[str]:
                 f"The split ({split.name}) is not grouped by {column}: {len(spanning)} of its values, such "
                 f"as {spanning[0]}, are in several folds. The scores will not hold for a new {column}."
             )
-    contents = [hashlib.sha256(one.regions().start.tobytes()).hexdigest() for one in corpus.samples]
+    contents = [sample.digest for sample in corpus.samples]
     if copies := _spanning(contents, split):
-        names = [one.path.name for one, key in zip(corpus.samples, contents, strict=True) if key == copies[0]]
+        names = [sample.path.name for sample in corpus.samples if sample.digest == copies[0]]
         found.append(f"Files with the same peaks are in several folds ({split.name}): {', '.join(names)}.")
     return found
 

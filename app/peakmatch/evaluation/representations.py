@@ -1,7 +1,7 @@
 """The region-set2vec paper's three ways to turn a file into a vector, fitted on one fold's training files."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from peakmatch.evaluation.fold import Fold
 from peakmatch.evaluation.tfidf import tfidf_regions
+from peakmatch.models.encoder import Model
 from peakmatch.models.universe import Universe, count
-from peakmatch.progress import silently
 from peakmatch.regions.assembly import Assembly
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.training.corpus import Corpus
-from peakmatch.training.region_set2vec import train_region_set2vec, union_universe
+from peakmatch.training.reference_genome import ReferenceGenome
+from peakmatch.training.region_set2vec import union_universe
 
 UNION, EMBEDDING, MIDDLE_TFIDF = "union", "region-set2vec", "tf-idf 500 kb"
 _TFIDF_BUDGETS = {"tf-idf 100 kb": 100_000, MIDDLE_TFIDF: 500_000, "tf-idf 1,000 kb": 1_000_000}
@@ -26,51 +27,44 @@ Vectors = dict[str, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Representations:
-    """The baselines live on the training files' commonest assembly; the bundle's model takes any."""
-
     assembly: Assembly
     tiles: Universe
-    on_assembly: dict[str, Callable[[RegionSet], np.ndarray]]
-    embed: Callable[[RegionSet], np.ndarray]
-    features: dict[str, int]
+    universes: dict[str, Universe]
+    model: Model
 
     def encode(self, files: Iterable[RegionSet]) -> Vectors:
         rows = []
         for regions in files:
             moved = move_to(self.assembly, regions, self.tiles)
-            encoded = {name: encode(moved) for name, encode in self.on_assembly.items()}
-            rows.append(encoded | {EMBEDDING: self.embed(regions)})
-        return {name: np.array([row[name] for row in rows]) for name in self.features}
+            profiles = {name: universe.profile(moved) for name, universe in self.universes.items()}
+            rows.append(profiles | {EMBEDDING: self.model.embed(regions)})
+        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
 @lru_cache(maxsize=1)
 def represent(fold: Fold) -> tuple[Representations, Vectors]:
     """The fold's representations, and every file of the sheet in each."""
-    study, training = fold.study, fold.corpus.take(fold.training)
-    assembly = Counter(one.assembly for one in training.samples).most_common(1)[0][0]
-    tiles, seed = study.reference.tiles, study.settings.seed
-    moved = [move_to(assembly, one.regions(), tiles) for one in training.samples]
-    corpus = Corpus(
-        [
-            replace(one, assembly=assembly, kept=kept)
-            for one, kept in zip(training.samples, moved, strict=True)
-        ]
-    )
-    reference = replace(study.reference, assemblies={assembly.name: assembly}, liftovers={})
-    universes = {UNION: union_universe(corpus, reference, np.random.default_rng(seed))}
-    for name, chosen in zip(_TFIDF_BUDGETS, tfidf_regions(moved, list(_TFIDF_BUDGETS.values())), strict=True):
+    assembly, (corpus, reference) = commonest_assembly(fold), on_one_assembly(fold)
+    universes = {UNION: union_universe(corpus, reference, np.random.default_rng(fold.setup.settings.seed))}
+    budgets = tfidf_regions([sample.regions() for sample in corpus.samples], list(_TFIDF_BUDGETS.values()))
+    for name, chosen in zip(_TFIDF_BUDGETS, budgets, strict=True):
         universes[name] = Universe.of({assembly.name: (chosen.start, chosen.end)})
-    encoders: dict[str, Callable[[RegionSet], np.ndarray]] = {
-        name: universe.profile for name, universe in universes.items()
-    }
-    features = {name: len(universe) for name, universe in universes.items()}
-    if settings := study.paper_word2vec:
-        paper = train_region_set2vec(corpus, reference, tiles, settings, seed=seed, progress=silently)
-        name = f"{EMBEDDING} (paper preset, {settings.shuffles} shuffles)"
-        encoders[name], features[name] = paper.embed, paper.dimensions
-    model = fold.bundle.model(EMBEDDING)
-    fitted = Representations(assembly, tiles, encoders, model.embed, features | {EMBEDDING: model.dimensions})
+    fitted = Representations(assembly, reference.tiles, universes, fold.bundle.model(EMBEDDING))
     return fitted, fitted.encode(map(fold.regions, range(len(fold.corpus))))
+
+
+def commonest_assembly(fold: Fold) -> Assembly:
+    return Counter(fold.corpus.samples[row].assembly for row in fold.training).most_common(1)[0][0]
+
+
+def on_one_assembly(fold: Fold) -> tuple[Corpus, ReferenceGenome]:
+    """The training files on their commonest assembly, where the papers' methods live."""
+    assembly, reference = commonest_assembly(fold), fold.setup.reference
+    samples = [
+        replace(sample, assembly=assembly, kept=move_to(assembly, sample.regions(), reference.tiles))
+        for sample in fold.corpus.take(fold.training).samples
+    ]
+    return Corpus(samples), replace(reference, assemblies={assembly.name: assembly}, liftovers={})
 
 
 def move_to(assembly: Assembly, regions: RegionSet, tiles: Universe) -> RegionSet:
@@ -105,7 +99,7 @@ def gram(first: np.ndarray, second: np.ndarray) -> NDArray[np.float64]:
 def cosines(first: np.ndarray, second: np.ndarray) -> NDArray[np.float64]:
     """The cosine of each pair of rows; 0 for an empty vector."""
 
-    def dots(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        return count(one & other) if one.dtype == np.uint64 else (one.astype(np.float64) * other).sum(axis=-1)
+    def dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return count(left & right) if left.dtype == np.uint64 else np.sum(left * right, axis=-1, dtype=float)
 
     return dots(first, second) / np.sqrt(dots(first, first) * dots(second, second)).clip(1e-30)

@@ -1,65 +1,141 @@
 """From the folds' raw records to the tables that both the JSON and the HTML report hold."""
 
 from collections.abc import Iterator
-from itertools import product
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
-from sklearn.metrics import average_precision_score, precision_recall_fscore_support
+from sklearn.metrics import average_precision_score, f1_score
 
-from peakmatch.evaluation.baselines import PAPER_REFERENCE
-from peakmatch.evaluation.fold import SHIPPED, WHOLE, Record, Study
-from peakmatch.evaluation.metrics import (
-    bootstrap_interval,
-    calibration_error,
-    macro_f1,
-    paired_p,
-    share,
-)
-from peakmatch.evaluation.plan import Task
-from peakmatch.evaluation.product import BY_PCC
+from peakmatch.evaluation.ablation import SHIPPED_VECTORS
+from peakmatch.evaluation.fold import SHIPPED, WHOLE, Record
+from peakmatch.evaluation.metrics import bootstrap_interval, calibration_error, paired_p, share
+from peakmatch.evaluation.plan import STUDY_FOLD, Plan, Task
+from peakmatch.labels import CANCER_LINE, hierarchy_of
 
 Tables = dict[str, list[Record]]
+Groups = Iterator[tuple[Record, pd.DataFrame]]
 
-_LISTED = 10
-
-
-def summarise(study: Study) -> Tables:
-    """A table is empty where its part did not run."""
-    builders = (
-        *(scores, scores_by_fold, scores_by_class, scores_by_subset, representations, retrieval),
-        *(robustness, thresholds, perturbation, confidence, open_set, open_set_classes, nonsense),
-        *(cancer_lines, assembly, re_vae, swaps, false_alarms),
-    )
-    return {build.__name__: list(build(study)) for build in builders}
+HEADLINE = "called peaks"
+_LINEAR = ", linear head"
 
 
-def grouped(study: Study, kind: str, *keys: str, **equal: object) -> Iterator[tuple[Record, pd.DataFrame]]:
-    """The records of a kind that have the `equal` values, split by `keys` in order of appearance."""
-    records = [one for one in study.records[kind] if all(one[key] == value for key, value in equal.items())]
-    for values, rows in pd.DataFrame(records).groupby(list(keys), sort=False) if records else ():
-        yield dict(zip(keys, values, strict=True)), rows
+@dataclass(frozen=True, eq=False)
+class Results:
+    plan: Plan
+    seed: int
+    records: list[Record]
+
+    def tables(self) -> Tables:
+        """A table is empty where its part did not run."""
+        builders = (
+            *(
+                other_studies,
+                scores,
+                scores_by_class,
+                confidence,
+                retrieval,
+                ablation,
+                robustness,
+                thresholds,
+            ),
+            *(
+                open_set,
+                siblings,
+                nonsense,
+                assembly,
+                swaps,
+                false_alarms,
+                perturbation,
+                re_vae,
+                folds,
+                seconds,
+            ),
+        )
+        return {build.__name__: list(build(self)) for build in builders}
+
+    def groups(self, kind: str, *keys: str, **equal: object) -> Groups:
+        """The records of a kind that have the `equal` values, split by `keys` in order of appearance."""
+        if (rows := self._frames.get(kind)) is not None:
+            for key, value in equal.items():
+                rows = rows[rows[key] == value]
+            for values, group in rows.groupby(list(keys), sort=False):
+                yield dict(zip(keys, values, strict=True)), group
+
+    def task(self, name: str) -> Task:
+        return next(task for task in self.plan.tasks if task.name == name)
+
+    def predictions(self) -> pd.DataFrame:
+        """A row for each split, file and label; a task's choice stands beside the answer among all labels."""
+        table = self._frames["answers"].query("method == @SHIPPED").drop(columns=["method", "record"])
+        choices = self._frames.get(
+            "choices", pd.DataFrame(columns=[*table, "task", "chosen", "method", "variant"])
+        )
+        choices = choices.query("method == @SHIPPED and variant == @WHOLE").rename(
+            columns={"chosen": "task_choice"}
+        )
+        choices = choices.assign(label=choices.task.map({task.name: task.label for task in self.plan.tasks}))
+        table = table.merge(choices[["split", "row", "label", "task", "task_choice"]], how="left")
+        table.insert(0, "file", [str(self.plan.corpus.samples[row].path) for row in table.pop("row")])
+        # A spreadsheet would run a label that starts like a formula.
+        return table.replace(r"^([=+\-@])", r"'\1", regex=True)
+
+    @cached_property
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        names = {task.name for task in self.plan.tasks}
+        kinds: dict[str, list[Record]] = {}
+        for record in (record for record in self.records if record.get("task", min(names)) in names):
+            kinds.setdefault(record["record"], []).append(record)
+        frames = {kind: pd.DataFrame(records) for kind, records in kinds.items()}
+        for frame in (frame for frame in frames.values() if "row" in frame):
+            frame["excluded"] = self.plan.excluded[frame.row]
+        return frames
 
 
-def methods_of(study: Study, task: Task, variant: str = WHOLE) -> dict[str, pd.DataFrame]:
-    found = grouped(study, "choices", "method", task=task.name, variant=variant)
-    return {key["method"]: rows for key, rows in found}
+def other_studies(results: Results) -> Iterator[Record]:
+    for key, found in results.groups("answers", "method", "label", split=STUDY_FOLD):
+        for subset, rows in _subsets(results.plan, key["label"], found).items():
+            if len(rows) and (subset == HEADLINE or key["method"] == SHIPPED):
+                yield key | {"subset": subset, **_answers(rows)}
 
 
-def one_versus_rest(task: Task, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """For every pair of a file and a class: whether it is true, and its score. Unscored pairs come last."""
-    truth = rows.truth.to_numpy()[:, None] == np.array(task.classes)
-    return truth.ravel(), np.nan_to_num(np.array(rows.scores.tolist()), neginf=-1e9).ravel()
+def _subsets(plan: Plan, label: str, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    called = rows[np.isin(plan.corpus.column("peaks")[rows.row], ["", "called"])]
+    subsets = {HEADLINE: called, "without excluded files": called[~called.excluded]}
+    if label == "target":
+        marks = [*hierarchy_of(plan.corpus.schema, label).narrower("histone mark"), "CTCF", "open chromatin"]
+        subsets["marks, CTCF and open chromatin"] = called[called.truth.isin(marks)]
+    else:
+        subsets["any kind of peaks"] = rows
+    return {name: part for name, part in subsets.items() if name == HEADLINE or len(part) != len(called)}
 
 
-def scores(study: Study) -> Iterator[Record]:
-    for task in study.plan.tasks:
-        methods = methods_of(study, task)
-        by_fold = {method: rows.groupby("fold").right.mean() for method, rows in methods.items()}
+def _answers(rows: pd.DataFrame) -> Record:
+    known, answered = rows[rows.class_in_training], rows[rows.answered]
+    return {
+        "files": len(rows),
+        "known_files": len(known),
+        "best_guess_right": share(known.right),
+        "mean_over_classes": share(known.groupby("truth").right.mean()),
+        "answered": share(rows.answered),
+        "answers_right": share(answered.answer_right),
+        "answers_wrong": int((~answered.answer_right).sum()),
+        "confident": share(rows.confident),
+        "confident_right": share(rows.right[rows.confident]),
+    }
+
+
+def scores(results: Results) -> Iterator[Record]:
+    for task, split in results.plan.tasks.items():
+        methods = {
+            key["method"]: rows
+            for key, rows in results.groups("choices", "method", task=task.name, variant=WHOLE)
+        }
         for method, rows in methods.items():
-            low, high = bootstrap_interval(rows.right, rows.group, study.settings.seed)
+            low, high = bootstrap_interval(rows.right, split.group[rows.row], results.seed)
+            by_fold, shipped = (part.groupby("fold").right.mean() for part in (rows, methods[SHIPPED]))
             yield {
                 "task": task.name,
                 "method": method,
@@ -67,218 +143,170 @@ def scores(study: Study) -> Iterator[Record]:
                 "micro_f1": share(rows.right),
                 "low": low,
                 "high": high,
-                "macro_f1": macro_f1(rows.truth, rows.chosen, task.classes),
-                "aupr": float(average_precision_score(*one_versus_rest(task, rows))),
-                "all_labels": share(rows.right_of_all.dropna()) if "right_of_all" in rows else None,
-                "p_vs_peakmatch": paired_p(by_fold[method], by_fold[SHIPPED]),
-                "p_vs_union_pca": paired_p(by_fold[method], by_fold.get(PAPER_REFERENCE, by_fold[method])),
+                "without_excluded": share(rows.right[~rows.excluded])
+                if results.plan.excluded.any()
+                else None,
+                "macro_f1": f1_score(rows.truth, rows.chosen, labels=rows.truth.unique(), average="macro"),
+                "aupr": average_precision_score(*one_versus_rest(task, rows)),
+                "all_labels": share(rows.predicted == rows.truth) if rows.predicted.notna().all() else None,
+                "p_vs_peakmatch": paired_p(by_fold, shipped[by_fold.index]),
             }
 
 
-def scores_by_fold(study: Study) -> Iterator[Record]:
-    for task in study.plan.tasks:
-        for method, rows in methods_of(study, task).items():
-            folds = {f"fold {name}": share(rows.right[rows.fold == name]) for name in task.split.folds}
-            yield {"task": task.name, "method": method, **folds}
+def one_versus_rest(task: Task, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """For every pair of a file and a class: whether it is true, and its score."""
+    return (rows.truth.to_numpy()[:, None] == np.array(task.classes)).ravel(), np.ravel(rows.scores.tolist())
 
 
-def scores_by_class(study: Study) -> Iterator[Record]:
-    for task in study.plan.tasks:
-        rows = methods_of(study, task)[SHIPPED]
-        figures = precision_recall_fscore_support(
-            rows.truth, rows.chosen, labels=task.classes, average=None, zero_division=0
-        )
-        for name, precision, recall, f1 in zip(task.classes, *figures[:3], strict=True):
-            own = rows[rows.truth == name]
-            yield {
-                "task": task.name,
+def scores_by_class(results: Results) -> Iterator[Record]:
+    for key, rows in results.groups("choices", "task", method=SHIPPED, variant=WHOLE):
+        for name, own in rows.groupby("truth"):
+            yield key | {
                 "class": name,
                 "files": len(own),
-                "right": int(own.right.sum()),
-                "precision": float(precision),
-                "recall": float(recall),
-                "f1": float(f1),
-                "all_labels": share(own.right_of_all),
-                "mistaken_for": _commonest(own.best_of_all[own.best_of_all != name]),
+                "precision": share(rows.right[rows.chosen == name]),
+                "recall": share(own.right),
+                "all_labels": share(own.predicted == name),
+                "mistaken_for": _commonest(own.predicted[own.predicted != name]),
             }
 
 
-def scores_by_subset(study: Study) -> Iterator[Record]:
-    for task in study.plan.tasks:
-        rows = methods_of(study, task)[SHIPPED]
-        for column in ["peaks", "target"] if task.label == "tissue" else ["peaks"]:
-            values = study.plan.corpus.column(column)[rows.row]
-            for value in pd.Series(values[values != ""]).value_counts().index:
-                own = rows[values == value]
-                yield {"task": task.name, "column": column, "value": value, **_accuracies(own)}
+def confidence(results: Results) -> Iterator[Record]:
+    cancer = hierarchy_of(results.plan.corpus.schema, "biosample").narrower(CANCER_LINE)
+    for key, found in results.groups("answers", "split", "label", method=SHIPPED):
+        subsets = {"all": found, "value not in training": found[~found.class_in_training]}
+        if key["label"] == "tissue":
+            subsets["cancer lines"] = found[
+                np.isin(results.plan.corpus.column("biosample")[found.row], cancer)
+            ]
+        for subset, rows in ((subset, rows) for subset, rows in subsets.items() if len(rows)):
+            error = calibration_error(rows.probability, rows.right)
+            yield key | {"subset": subset, **_answers(rows), "calibration_error": error}
 
 
-def representations(study: Study) -> Iterator[Record]:
-    for key, rows in grouped(study, "features", "representation"):
-        yield key | {"features": round(rows.features.mean())}
+def retrieval(results: Results) -> Iterator[Record]:
+    for key, rows in results.groups("hits", "task", "method"):
+        sound = share(rows.precision_at_1_atlas[~rows.excluded]) if results.plan.excluded.any() else None
+        yield key | {"files": len(rows), **rows.filter(like="precision").mean(), "without_excluded": sound}
 
 
-def retrieval(study: Study) -> Iterator[Record]:
-    for task in study.plan.tasks:
-        for key, rows in grouped(study, "hits", "method", task=task.name):
-            figures = {
-                f"precision_at_{k}_{among}": share([share(found[:k]) or 0 for found in own.found])
-                for among, own in rows.groupby("among", sort=False)
-                for k in (1, 10)
-            }
-            yield {"task": task.name, **key, **figures}
-
-
-def robustness(study: Study) -> Iterator[Record]:
-    for method, task in product((SHIPPED, BY_PCC), study.plan.tasks):
-        forms = list(grouped(study, "choices", "variant", task=task.name, method=method))
-        whole = forms[0][1].set_index("row")
-        for key, found in forms if len(forms) > 1 else ():
-            rows = found.set_index("row")
-            change = rows.right.astype(int) - whole.right
-            yield {
-                "task": task.name,
-                "method": method,
-                **key,
-                **_accuracies(rows),
-                "change": share(change),
-                "files_with_signal": int(rows.has_signal.sum()),
-                "micro_f1_with_signal": share(rows.right[rows.has_signal]),
-                "change_with_signal": share(change[rows.has_signal]),
-                "same_answer": share(rows.best_of_all == whole.best_of_all),
-                "confident": share(rows.confident),
-                "confident_right": share(rows.right_of_all[rows.confident]),
+def ablation(results: Results) -> Iterator[Record]:
+    """Vectors that were tried on fewer folds stand beside the shipped ones on the same files."""
+    for task in results.plan.tasks:
+        heads = {key["method"]: rows for key, rows in results.groups("choices", "method", task=task.name)}
+        hits = {key["method"]: rows for key, rows in results.groups("hits", "method", task=task.name)}
+        for name in (name for name in hits if name + _LINEAR in heads):
+            found = {"search": hits[name].precision_at_1_atlas, "linear_head": heads[name + _LINEAR].right}
+            if SHIPPED_VECTORS in hits and len(hits[SHIPPED_VECTORS]) > len(hits[name]):
+                search, head = (
+                    rows[rows.row.isin(hits[name].row)]
+                    for rows in (hits[SHIPPED_VECTORS], heads[SHIPPED_VECTORS + _LINEAR])
+                )
+                found |= {"shipped_search": search.precision_at_1_atlas, "shipped_linear_head": head.right}
+            yield {"task": task.name, "vectors": name, "files": len(hits[name])} | {
+                key: share(values) for key, values in found.items()
             }
 
 
-def thresholds(study: Study) -> Iterator[Record]:
-    for task in study.plan.tasks:
-        for key, rows in grouped(study, "cosines", "representation", "variant", task=task.name):
-            chosen = methods_of(study, task, key["variant"])[f"{key['representation']}, SVM"]
-            yield {"task": task.name, **key, "micro_f1": share(chosen.right), "cosine": rows.cosine.median()}
+def robustness(results: Results) -> Iterator[Record]:
+    for task in results.plan.tasks:
+        forms = list(results.groups("choices", "variant", task=task.name, method=SHIPPED))
+        for key, rows in forms if len(forms) > 1 else ():
+            yield {"task": task.name, **key} | {
+                "micro_f1": share(rows.right),
+                "all_labels": share(rows.predicted == rows.truth),
+                "same_answer": share(rows.predicted.to_numpy() == forms[0][1].predicted.to_numpy()),
+                "answered": share(rows.answered),
+                "answers_right": share(rows.answer_right[rows.answered.astype(bool)]),
+            }
 
 
-def perturbation(study: Study) -> Iterator[Record]:
-    for key, rows in grouped(study, "perturbations", "kind", "representation"):
-        curve = rows.groupby("rate").cosine.mean()
-        steady = float(spearmanr(curve.index, curve).statistic) if np.ptp(curve) else None
-        yield key | {f"{rate:.0%}": cosine for rate, cosine in curve.items()} | {"spearman": steady}
+def thresholds(results: Results) -> Iterator[Record]:
+    for key, rows in results.groups("cosines", "task", "method", "variant"):
+        [(_, choices)] = results.groups("choices", "task", **key)
+        yield key | {"micro_f1": share(choices.right), "cosine": rows.cosine.median()}
 
 
-def confidence(study: Study) -> Iterator[Record]:
-    for key, rows in grouped(study, "answers", "split", "label"):
-        known, unknown = rows[rows.class_in_training], rows[~rows.class_in_training]
-        yield key | {
-            "files": len(rows),
-            "accuracy": share(rows.right),
-            "calibration_error": calibration_error(rows.probability, rows.right),
-            "confident_files": int(rows.confident.sum()),
-            "confident_right": share(rows.right[rows.confident]),
-            "known_files": len(known),
-            "known_confident": share(known.confident),
-            "unknown_files": len(unknown),
-            "unknown_confident": share(unknown.confident),
-        }
-
-
-def open_set(study: Study) -> Iterator[Record]:
-    for key, rows in grouped(study, "strangers", "label"):
+def open_set(results: Results) -> Iterator[Record]:
+    for key, rows in results.groups("strangers", "label"):
+        related = rows[rows.has_sibling]
         yield key | {
             "files": len(rows),
             "classes": rows.truth.nunique(),
             "abstains_per_file": share(~rows.confident),
             "abstains_per_class": share(1 - rows.groupby("truth").confident.mean()),
+            "files_with_a_sibling": len(related),
+            "sibling_named": share(related.sibling_named),
+            "answered": share(related.answered),
+            "answers_right": share(related.answer_right[related.answered]),
         }
 
 
-def open_set_classes(study: Study) -> Iterator[Record]:
-    for key, rows in grouped(study, "strangers", "label"):
-        passed = rows[rows.confident]
-        for name, times in passed.truth.value_counts().head(_LISTED).items():
-            yield key | {
-                "class": name,
-                "files": int((rows.truth == name).sum()),
-                "confident_files": times,
-                "mistaken_for": _commonest(passed.predicted[passed.truth == name]),
-            }
+def siblings(results: Results) -> Iterator[Record]:
+    for key, rows in results.groups("strangers", "label", "truth"):
+        if rows.confident.any():
+            counts = {"files": len(rows), **_sums(rows, "confident", "sibling_named")}
+            yield key | counts | {"mistaken_for": _commonest(rows.predicted[rows.confident])}
 
 
-def nonsense(study: Study) -> Iterator[Record]:
-    for key, rows in grouped(study, "nonsense", "variant"):
-        yield key | {
-            "files": len(rows),
-            "refused": rows.refused.sum(),
-            "confident_files": rows.confident.sum(),
-        }
+def nonsense(results: Results) -> Iterator[Record]:
+    for key, rows in results.groups("nonsense", "variant"):
+        yield key | {"files": len(rows), **_sums(rows, "refused", "confident")}
 
 
-def cancer_lines(study: Study) -> Iterator[Record]:
-    """Tissue for files whose biosample the fold's atlas lacks."""
-    corpus, cancer = study.plan.corpus, {one["row"] for one in study.records["cancer_lines"]}
-    for key, found in grouped(study, "answers", "split", label="tissue", new_biosample=True):
-        for kind, wanted in (("cancer line", True), ("other", False)) if cancer else ():
-            rows = found[found.row.isin(cancer) == wanted]
-            biosample = corpus.column("biosample")[rows.row]
-            yield key | {
-                "kind": kind,
-                "files": len(rows),
-                "biosamples": len(set(biosample) - {""}),
-                "accuracy": share(rows.right),
-                "accuracy_per_biosample": share(
-                    rows.right.groupby(biosample).mean().drop("", errors="ignore")
-                ),
-                "confident": share(rows.confident),
-                "confident_wrong_files": int((rows.confident & ~rows.right).sum()),
-                "cancer_reason": share(rows.reason.str.contains("cancer line", case=False)),
-            }
+def assembly(results: Results) -> Iterator[Record]:
+    for key, rows in results.groups("assemblies", "genome", "variant"):
+        outcomes = {name: (rows.outcome == name).sum() for name in ("right", "asked_for", "refused", "wrong")}
+        yield key | {"files": len(rows), **outcomes}
 
 
-def assembly(study: Study) -> Iterator[Record]:
-    for key, rows in grouped(study, "assemblies", "variant", "genome"):
-        outcomes = ("right", "asked for", "refused", "wrong")
-        yield (
-            key
-            | {"files": len(rows)}
-            | {one.replace(" ", "_"): (rows.outcome == one).sum() for one in outcomes}
-        )
-
-
-def re_vae(study: Study) -> Iterator[Record]:
-    for key, rows in grouped(study, "losses", "preset"):
-        validated = [losses[-1] for losses in rows.validation_loss if losses]
-        yield key | {
-            "training_loss": share([losses[-1] for losses in rows.training_loss]),
-            "validation_loss": share(validated),
-            "reconstruction_error": share(rows.reconstruction_error),
-            "measured_on": "validation files" if validated else "training files",
-        }
-
-
-def swaps(study: Study) -> Iterator[Record]:
-    for key, planted in grouped(study, "swaps", "split", "label", "pool"):
+def swaps(results: Results) -> Iterator[Record]:
+    for key, planted in results.groups("swaps", "split", "label", "pool"):
         for labels, rows in (("any", planted), ("both in the atlas", planted[planted.known])):
             figures = {name: share(rows[name]) for name in ("found", "both_conflict", "named", "one_agrees")}
             yield key | {"labels": labels, "swaps": len(rows), **figures}
 
 
-def false_alarms(study: Study) -> Iterator[Record]:
-    for key, rows in grouped(study, "unswapped", "split"):
-        verdicts = {name: share(rows.verdict == name) for name in ("conflicts", "unsure", "agrees")}
+def false_alarms(results: Results) -> Iterator[Record]:
+    for key, rows in results.groups("unswapped", "split"):
         yield key | {
             "files": len(rows),
-            **verdicts,
+            **{name: share(rows.verdict == name) for name in ("conflicts", "unsure", "agrees")},
             **{
-                f"{one}_conflicts": sum(one in keys for keys in rows.conflicting) for one in study.plan.labels
+                f"{label}_conflicts": sum(label in keys for keys in rows.conflicting)
+                for label in results.plan.labels
             },
-            "called_swapped": int(rows.swap.sum()),
-            "called_duplicates": int(rows.duplicate.sum()),
-            "replicates": int(rows.replicated.sum()),
-            "replicates_said_to_disagree": int(rows.replicates.sum()),
+            "called_swapped": rows.swap.sum(),
+            "called_duplicates": rows.duplicate.sum(),
+            "replicates": rows.replicated.sum(),
+            "replicates_said_to_disagree": rows.replicates.sum(),
         }
 
 
-def _accuracies(rows: pd.DataFrame) -> dict[str, Any]:
-    return {"files": len(rows), "micro_f1": share(rows.right), "all_labels": share(rows.right_of_all)}
+def perturbation(results: Results) -> Iterator[Record]:
+    for key, rows in results.groups("perturbations", "kind", "representation", "rate"):
+        yield key | {"cosine": share(rows.cosine)}
+
+
+def re_vae(results: Results) -> Iterator[Record]:
+    for key, rows in results.groups("losses", "preset"):
+        last = {
+            name: share([curve[-1] for curve in rows[name] if curve])
+            for name in ("training_loss", "validation_loss")
+        }
+        yield key | last | {"reconstruction_error": share(rows.reconstruction_error)}
+
+
+def folds(results: Results) -> Iterator[Record]:
+    return (key for key, _ in results.groups("folds", "split", "fold", "held_out_files", "bundle"))
+
+
+def seconds(results: Results) -> Iterator[Record]:
+    return (key | {"cpu_seconds": round(rows.seconds.sum())} for key, rows in results.groups("times", "part"))
+
+
+def _sums(rows: pd.DataFrame, *columns: str) -> dict[str, Any]:
+    return {f"{column}_files": rows[column].sum() for column in columns}
 
 
 def _commonest(names: pd.Series) -> str:

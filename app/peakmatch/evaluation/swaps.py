@@ -25,12 +25,12 @@ def plant(fold: Fold) -> None:
 
 
 def _pools(fold: Fold) -> Iterator[tuple[str, str, list[int]]]:
-    for task in fold.tasks:
-        yield task.label, f"{task.name} task", fold.scored(task)
-    for label in fold.study.plan.labels:
+    for task, rows in fold.tasks.items():
+        yield task.label, f"{task.name} task", rows
+    for label in fold.setup.plan.labels:
         values = fold.corpus.column(label)
         rows = [row for row in fold.held_out if values[row]]
-        covered = any(task.label == label and fold.scored(task) == rows for task in fold.tasks)
+        covered = any(task.label == label and scored == rows for task, scored in fold.tasks.items())
         if label != fold.split.grouped_by and not covered:
             yield label, "all files", rows
 
@@ -45,7 +45,7 @@ class _Sheet:
         if (fingerprint := fold.fingerprint(row)) is None:
             return verdicts.unread(str(row), "refused", "The file was refused.")
         labels = fold.corpus.samples[row].labels | changes
-        stated = {key: labels[key] for key in fold.study.plan.labels if key in labels}
+        stated = {key: labels[key] for key in fold.setup.plan.labels if key in labels}
         return verdicts.check_file(fold.bundle, self._vocabulary, fingerprint, str(row), stated)
 
     def swap(self, label: str, pair: list[int], others: list[int]) -> dict[str, bool]:

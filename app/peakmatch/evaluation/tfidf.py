@@ -19,7 +19,7 @@ def tfidf_regions(files: Sequence[RegionSet], budgets: Sequence[int]) -> list[Re
 
     Among bases of equal score the leftmost come first. The files must share one assembly.
     """
-    assembly, files = files[0].assembly, [one.merged() for one in files]
+    assembly, files = files[0].assembly, [regions.merged() for regions in files]
     depths = np.arange(len(files) + 1)
     score_at = depths * np.log(len(files) / depths.clip(1))
     pieces: dict[int, list[NDArray[np.int64]]] = {budget: [] for budget in budgets}
@@ -29,15 +29,18 @@ def tfidf_regions(files: Sequence[RegionSet], budgets: Sequence[int]) -> list[Re
             taken = np.minimum(width, budget - (np.cumsum(width) - width))
             found.append(np.stack([start, start + taken])[:, taken > 0])
     joined = [RegionSet.sorting(assembly, *np.hstack(found)).merged() for found in pieces.values()]
-    return [one.take(one.end - one.start >= MIN_WIDTH) for one in joined]
+    return [regions.take(regions.end - regions.start >= MIN_WIDTH) for regions in joined]
 
 
 def _coverage(files: Sequence[RegionSet], low: int, high: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The edges of the intervals between `low` and `high`, and how many files cover what follows each."""
     events = []
-    for one in files:
-        rows = slice(*np.searchsorted(one.start, [low, high]))
-        events += [2 * one.start[rows] + 1, 2 * one.end[rows]]  # The lowest bit tells starts from ends.
+    for regions in files:
+        rows = slice(*np.searchsorted(regions.start, [low, high]))
+        events += [
+            2 * regions.start[rows] + 1,
+            2 * regions.end[rows],
+        ]  # The lowest bit tells starts from ends.
     ordered = np.sort(np.concatenate(events))
     return ordered >> 1, np.cumsum(2 * (ordered & 1) - 1)
 

@@ -1,7 +1,9 @@
 """The labelled files that a bundle is trained on."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -21,7 +23,7 @@ from peakmatch.training.reference_genome import ReferenceGenome
 
 T = TypeVar("T")
 
-_PEAKS_IN_MEMORY = 60_000_000  # About 1.2 GB. Files past this are read again at each pass.
+_PEAKS_IN_MEMORY = 100_000_000  # About 2 GB. Files past this are read again at each pass.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,11 @@ class Sample:
     labels: dict[str, str]
     assembly: Assembly
     kept: RegionSet | None
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for files whose peaks start at the same places."""
+        return hashlib.sha256(self.regions().start.tobytes()).hexdigest()
 
     def regions(self) -> RegionSet:
         if self.kept is not None:

@@ -31,8 +31,7 @@ def model_spaces(
     model: Model, vectors: Vectors, target: Column, biosample: Column, tissue: Column
 ) -> dict[str, Space]:
     free = vectors[:, : model.label_free_dimensions]
-    experiment = whitening(free, target, shrinkage=0.2)
-    origin = whitening(free, np.where(biosample == "", tissue, biosample), shrinkage=0)
+    experiment, origin = label_free_spaces(free, target, biosample, tissue).values()
     if isinstance(model, ReVae):
         codes = label_codes([biosample, tissue], _ORIGIN_DIMENSIONS, balance=0.2)
         return {
@@ -44,6 +43,16 @@ def model_spaces(
     return {
         "experiment": _joined(vectors, experiment, by_target),
         "origin": _joined(vectors, origin, by_origin),
+    }
+
+
+def label_free_spaces(
+    vectors: Vectors, target: Column, biosample: Column, tissue: Column
+) -> dict[str, Space]:
+    """For vectors that saw no labels: spaces that shrink the ways in which files of one value differ."""
+    return {
+        "experiment": whitening(vectors, target, shrinkage=0.2),
+        "origin": whitening(vectors, np.where(biosample == "", tissue, biosample), shrinkage=0),
     }
 
 
