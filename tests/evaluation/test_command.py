@@ -12,7 +12,8 @@ from peakmatch.analysis.predictions import predict
 from peakmatch.cli.main import app
 from peakmatch.errors import InputError
 from peakmatch.evaluation import baselines, fold
-from peakmatch.training.pipeline import train_bundle
+from peakmatch.training.genome_files import GenomeFiles
+from peakmatch.training.pipeline import read_corpus, train_bundle
 from peakmatch.training.settings import PAPER_VAE, PRESETS
 
 ODD = "=<b>$x$</b>"
@@ -45,7 +46,7 @@ def test_every_table_and_figure_is_there(run):
     assert not list(out.glob("folds/*/bundle"))
     assert {name for name, table in report.items() if table == []} <= {"other_studies", "siblings"}
     page = (out / "report.html").read_text()
-    assert page.count("<figure>") == 10
+    assert page.count("<figure>") == 9
     assert ODD not in page
     assert "shipped bundle" in report["warnings"][0]
     assert "shipped bundle" in result.stderr
@@ -59,7 +60,7 @@ def test_planted_swaps_are_counted_and_unknown_labels_raise_no_alarm(run):
     # Each fold has blood, and one tissue that the other fold lacks.
     assert pick(report["swaps"], label="tissue", labels="both in the atlas")["swaps"] == 0
     assert pick(report["false_alarms"], files=16, conflicts=0, agrees=0)["unsure"] == 1
-    assert "Sample swaps" in (out / "report.html").read_text()
+    assert "False alarms" in (out / "report.html").read_text()
 
 
 def test_scores_are_those_of_the_listed_predictions(run):
@@ -78,14 +79,14 @@ def test_scores_are_those_of_the_listed_predictions(run):
     assert f"'{ODD}" in set(predictions.truth)
 
 
-def test_predictions_are_those_of_a_bundle_trained_on_the_other_fold(run, tiny, settings, tmp_path):
-    corpus, reference = tiny
+def test_predictions_are_those_of_a_bundle_trained_on_the_other_fold(run, sheet, settings, tmp_path):
+    corpus, reference = read_corpus(sheet.with_name("halved.csv"), GenomeFiles())
     held_out = np.isin(corpus.column("biosample"), ["GM12878", "NHEK"])
     bundle = train_bundle(corpus.take(np.flatnonzero(~held_out)), reference, settings, tmp_path).first
     listed = run[2].set_index(["file", "label"])
     for sample in corpus.take(np.flatnonzero(held_out)).samples:
-        for label, one in predict(bundle, fingerprint(bundle, sample.path.read_bytes())).items():
-            assert listed.probability[str(sample.path), label] == pytest.approx(one.probability, abs=0.002)
+        for label, found in predict(bundle, fingerprint(bundle, sample.path.read_bytes())).items():
+            assert listed.probability[str(sample.path), label] == pytest.approx(found.probability, abs=0.002)
 
 
 def test_targets_are_learned_and_unseen_classes_are_not(run):

@@ -6,6 +6,7 @@ import pytest
 from peakmatch.evaluation import ablation, baselines, product
 from peakmatch.evaluation.fold import Fold, Setup
 from peakmatch.evaluation.plan import SplitOptions, make_plan
+from peakmatch.evaluation.representations import move_to
 from peakmatch.training.corpus import Corpus
 from peakmatch.training.settings import PAPER_VAE
 
@@ -24,7 +25,9 @@ def first_fold(tiny, settings, tmp_path_factory, monkeypatch):
         ]
         plan = make_plan(Corpus(parted), SplitOptions(fold_column="part", tasks=("target",)), settings)
         # Without the shipped maps, the fold has to fit its own.
-        setup = Setup(plan, replace(tiny[1], maps=None), settings, paper_word2vec)
+        setup = Setup(
+            plan, replace(tiny[1], maps=None, assemblies={"hg19": tiny[1].primary}), settings, paper_word2vec
+        )
         fold = Fold(setup, plan.splits[0], "0", tmp_path_factory.mktemp("fold"))
         for part in (
             product.score,
@@ -44,7 +47,11 @@ def first_fold(tiny, settings, tmp_path_factory, monkeypatch):
 
 
 def test_held_out_files_and_labels_cannot_reach_their_folds_fit(tiny, first_fold):
-    samples = [replace(one, kept=one.regions().strongest(0.15)) for one in tiny[0].samples]
+    hg19, tiles = tiny[1].primary, tiny[1].tiles
+    samples = [
+        replace(sample, assembly=hg19, kept=move_to(hg19, sample.regions().strongest(0.15), tiles))
+        for sample in tiny[0].samples
+    ]
     version, scores = first_fold(samples)
     assert len({method for method, _ in scores}) == 19
 

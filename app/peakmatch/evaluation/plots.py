@@ -88,7 +88,12 @@ def maps(report: Report, results: Results) -> None:
                         *points[is_file & (labels == label)].T, 16, colour, linewidths=0, label=label
                     )
                     axes.scatter(
-                        *points[~is_file & (labels == label)].T, 90, colour, "D", edgecolors="white", zorder=3
+                        *points[~is_file & (labels == label)].T,
+                        90,
+                        colour,
+                        marker="D",
+                        edgecolors="white",
+                        zorder=3,
                     )
                 axes.set(title=panel["title"], xticks=[], yticks=[])
             _legend(panels)

@@ -15,7 +15,7 @@ from peakmatch.evaluation.fold import Fold, Record, Setup
 from peakmatch.evaluation.page import build_page
 from peakmatch.evaluation.plan import SplitOptions, make_plan
 from peakmatch.evaluation.summary import Results
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import MANIFEST, Bundle
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
 from peakmatch.training.genome_files import GenomeFiles
@@ -149,6 +149,7 @@ def _run_fold(fold: Fold, parts: list[str], options: RunOptions, progress: Progr
         stale.unlink()
     if not (options.resume or options.rescore):
         shutil.rmtree(fold.folder, ignore_errors=True)
+    keep = options.keep_bundles or (fold.folder / MANIFEST).is_file()
     for part in progress(parts, f"{fold.split.name} {fold.name}"):
         name = (
             f"{part}-{options.paper_word2vec.shuffles}" if options.paper_word2vec and part == _PAPER else part
@@ -160,7 +161,7 @@ def _run_fold(fold: Fold, parts: list[str], options: RunOptions, progress: Progr
             (partial := folder / ".partial").write_text(_json(fold.records), encoding="utf-8")
             partial.replace(saved)
         yield from json.loads(saved.read_bytes())
-    if not (options.keep_bundles or options.rescore):
+    if not keep:
         shutil.rmtree(fold.folder, ignore_errors=True)
 
 
