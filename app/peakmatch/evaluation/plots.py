@@ -100,7 +100,8 @@ def maps(report: Report, results: Results) -> None:
 
 
 def _lines(report: Report, caption: str, x: str, y: str, curves: Iterable[Curve]) -> None:
-    by_panel, colours = defaultdict(list), {}
+    by_panel = defaultdict(list)
+    colours: dict[str, str] = {}
     for panel, name, *values in curves:
         by_panel[panel].append((name, values))
         colours[name] = colours.get(name, COLOURS[len(colours) % len(COLOURS)])

@@ -65,7 +65,7 @@ def label_codes(columns: Iterable[Column], dimensions: int, *, balance: float) -
     if not len(sizes):
         return np.zeros((len(member), 0))
     codes = member * sizes**-balance @ _directions(np.sqrt(sizes), min(dimensions, len(sizes)))
-    return codes - labelled[:, None] * codes[labelled].mean(axis=0)
+    return codes - np.outer(labelled, codes[labelled].mean(axis=0))
 
 
 def _directions(weights: NDArray[np.float64], dimensions: int) -> NDArray[np.float64]:

@@ -65,7 +65,8 @@ class ProfileFeatures:
 
     def _shares(self, first: int, rows: int) -> tuple[slice, NDArray[np.float32]]:
         last = first + _WORDS_PER_BLOCK
-        return slice(64 * first, 64 * last), unpack(self._profiles[:rows, first:last]) / self._sizes[:rows]
+        shares = np.divide(unpack(self._profiles[:rows, first:last]), self._sizes[:rows])
+        return slice(64 * first, 64 * last), shares
 
     def _blocks(self, rows: int) -> Iterator[tuple[slice, NDArray[np.float32]]]:
         return (self._shares(first, rows) for first in range(0, self._profiles.shape[1], _WORDS_PER_BLOCK))
