@@ -68,6 +68,23 @@ class Prediction(Term):
         return found | self.model_dump(exclude={"ranking", "broader"}) | {"path": wording.path(self)}
 
 
+class MixturePart(Record):
+    label: str
+    id: str | None = None
+    share: float = Field(description="Roughly, of the peaks that tell the two parts apart.")
+
+
+class Mixture(Record):
+    """Two biosamples in one file, the larger part first."""
+
+    parts: list[MixturePart]
+
+    @property
+    def message(self) -> str:
+        parts = " and ".join(f"{part.label} (about {part.share:.0%})" for part in self.parts)
+        return f"It looks like a mixture of {parts}."
+
+
 class QualityFigure(Record):
     """A figure of the file, beside the range of the atlas's files of the predicted target."""
 
@@ -127,6 +144,7 @@ class PredictResult(Answer):
 
     predictions: dict[str, Prediction]
     quality: list[QualityFigure]
+    mixture: Mixture | None = Field(default=None, description="Null unless the file holds two biosamples.")
     warnings: list[str] = Field(
         default=[], description="About the answer; those about the file are in `input`."
     )
@@ -140,10 +158,11 @@ class PredictResult(Answer):
         row = super().summary()
         for key, prediction in self.predictions.items():
             found = prediction.row()
-            column = f"labels.{key}" if key in (*row, "warnings", "error") else key
+            column = f"labels.{key}" if key in (*row, "mixture", "warnings", "error") else key
             row |= {column: found["answer"], f"{key}_probability": found["answer_probability"]}
             row |= {f"{key}_best_guess": prediction.label, f"{key}_path": found["path"]}
         figures = {figure.name: figure.value for figure in self.quality if figure.name not in row}
+        row["mixture"] = self.mixture and " + ".join(part.label for part in self.mixture.parts)
         return row | figures | {"warnings": " ".join([*self.input.warnings, *self.warnings])}
 
     def report(self) -> Report:
