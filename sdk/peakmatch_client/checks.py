@@ -7,14 +7,26 @@ from typing import Annotated, Any, Literal
 from pydantic import FailFast, Field
 
 from peakmatch_client.frames import Record, Result
-from peakmatch_client.options import Options, ReadOptions, Text
+from peakmatch_client.options import Name, Options, ReadOptions, Text
 from peakmatch_client.records import Failure
 from peakmatch_client.report import Cell, Column, Report, Section, Tone
-from peakmatch_client.results import InputReport
+from peakmatch_client.results import InputReport, QualityFigure
 from peakmatch_client.wording import counted
 
 Verdict = Literal["agrees", "conflicts", "unsure"]
-Cause = Literal["matches", "differs", "swapped", "weak", "related", "few_references", "unknown", "doubtful"]
+Cause = Literal[
+    "matches",
+    "differs",
+    "swapped",
+    "mixed",
+    "consistent",
+    "weak",
+    "related",
+    "few_references",
+    "unknown",
+    "doubtful",
+]
+Fault = Literal["few_peaks", "artefacts", "open_chromatin", "promoters"]
 Format = Literal["html", "multiqc"]
 
 _TONES: dict[Verdict, Tone] = {"agrees": "good", "conflicts": "bad", "unsure": "warning"}
@@ -22,6 +34,7 @@ _TONES: dict[Verdict, Tone] = {"agrees": "good", "conflicts": "bad", "unsure": "
 
 class CheckOptions(ReadOptions):
     label: list[Text] = Field(default=[], description="`KEY=VALUE`: a cell of the file's row in the sheet.")
+    sample: Name | None = Field(default=None, description="Its name, if not the one that its labels give.")
 
 
 class ReportOptions(Options):
@@ -33,6 +46,7 @@ class LabelCheck(Record):
 
     key: str = Field(description="The atlas's name for the label, such as `target`.")
     stated: str
+    source: str = Field(default="", description="Where it was read: `column antibody`, `the sample's name`.")
     read_as: str | None = Field(description="The atlas's spelling of it; null if the atlas lacks it.")
     probability: float | None = Field(ge=0, le=1, description="That the file is what is stated.")
     best: str
@@ -42,6 +56,30 @@ class LabelCheck(Record):
     verdict: Verdict
     cause: Cause
     reason: str
+
+
+class Quality(Record):
+    """Whether the experiment worked, as far as its peaks show."""
+
+    verdict: Literal["sound", "poor"]
+    faults: list[Fault] = []  # noqa: RUF012
+    reason: str = ""
+    target: str | None = Field(
+        description="Whose ranges these are: the stated target's, or a broader term's."
+    )
+    figures: Annotated[list[QualityFigure], FailFast()]
+
+
+class MixturePart(Record):
+    label: str
+    share: float = Field(ge=0, le=1, description="Rough.")
+
+
+class Mixture(Record):
+    """Two biosamples in one file."""
+
+    parts: Annotated[list[MixturePart], FailFast()] = Field(description="The larger first.")
+    message: str
 
 
 class Finding(Record):
@@ -55,8 +93,17 @@ class Finding(Record):
 
 class FileCheck(Record):
     file: str
+    sample: str | None = Field(default=None, description="Its name in the sheet. Show it in place of `file`.")
     verdict: Verdict
     reason: str = ""
+    looks_like: dict[str, str] = Field(
+        default={}, description="For each label, the narrowest confident term, or the best guess and a `?`."
+    )
+    unchecked: list[str] = Field(
+        default=[], description="Labels that the atlas could check, were they stated."
+    )
+    quality: Quality | None = None
+    mixture: Mixture | None = None
     checks: Annotated[list[LabelCheck], FailFast()] = []  # noqa: RUF012
     findings: Annotated[list[Finding], FailFast()] = []  # noqa: RUF012
     group: str | None = Field(default=None, description="Files of one group are taken for replicates.")
@@ -66,11 +113,34 @@ class FileCheck(Record):
     id: str | None = Field(default=None, description="In an audit: the region set.")
     left_out: list[str] = Field(default=[], description="In an audit: the references that had no say.")
 
+    @property
+    def name(self) -> str:
+        return self.sample or self.file
+
 
 class FileEvidence(FileCheck):
     """A file's check by itself, with what it takes to compare it with the others of its run."""
 
     sketch: str = Field(default="", max_length=6000, description="A sample of the regions that it covers.")
+
+
+class PlannedFile(Record):
+    """A row of a sheet. Send its file to `check_file` with `sample`, `labels` and `genome`."""
+
+    line: int
+    sample: str | None
+    path: str | None = Field(description="One of the listed paths; null if none, or several, fit the row.")
+    labels: dict[str, str]
+    genome: str | None
+    refusal: FileEvidence | None = Field(description="Without a `path`: what stands for the file's answer.")
+
+
+class RunPlan(Record):
+    """Which peak file each row of a sheet has."""
+
+    files: list[PlannedFile]
+    controls: list[str] = Field(description="Samples that need no peak file, and have none.")
+    unused: list[str] = Field(description="Listed peak files that belong to no row.")
 
 
 class CheckResult(Result):

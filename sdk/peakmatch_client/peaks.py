@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -49,11 +49,15 @@ def peak_files(folder: str | os.PathLike[str]) -> list[Path]:
         targets = {Path(parent, name).resolve(): name for name in sorted(folders) if name[0] != "."}
         folders[:] = [name for target, name in targets.items() if target not in visited]
         visited.update(targets)
-        samples = {match[1] for name in names if (match := _MACS_PEAKS.fullmatch(name))}
-        for name in filter(_PEAK_FILE.fullmatch, names):
-            if name[0] != "." and not ((extra := _MACS_EXTRA.fullmatch(name)) and extra[1] in samples):
-                found.append(Path(parent, name))
+        found += [Path(parent, name) for name in peak_names(name for name in names if name[0] != ".")]
     return sorted(found)
+
+
+def peak_names(names: Iterable[str]) -> list[str]:
+    """Those of these names or paths that `peak_files` would take."""
+    listed = list(filter(_PEAK_FILE.fullmatch, names))
+    samples = {match[1] for name in listed if (match := _MACS_PEAKS.fullmatch(name))}
+    return [name for name in listed if not ((extra := _MACS_EXTRA.fullmatch(name)) and extra[1] in samples)]
 
 
 def name_of(peaks: Peaks) -> str | None:

@@ -12,7 +12,7 @@ from peakmatch.regions.reading import load_bytes
 from peakmatch.sheets.exported import ExportedSet, read_exported
 from peakmatch.sheets.urls import is_url, without_secrets
 
-_FILE_COLUMNS = ("file", "peaks", "peak file", "peak_file", "peakfile")
+FILE_COLUMNS = ("file", "peaks", "peak file", "peak_file", "peakfile")
 """The first that a sheet has names its files. DiffBind's is `Peaks`."""
 _has_extension = re.compile(r"\.[a-z]|/", re.IGNORECASE).search
 _is_sample_column = re.compile("sample(?:id|name)?|name|id").fullmatch
@@ -20,10 +20,10 @@ _is_target_column = re.compile("target|antibody|factor|mark").fullmatch
 _must_be_text = re.compile(
     "file|genome|target|antibody|factor|mark|biosample|cell(?:line|type)?|tissue"
 ).fullmatch
-_is_lane_column = re.compile(
+is_lane_column = re.compile(
     r".*(?:fastq|bam|lane|flowcell).*|(?:fq|r|reads?)[12]|run(?:id|accession)?"
 ).fullmatch
-_says_control = re.compile(r"(?<![a-z])(?:input|igg|control|ctrl|mock|wce)(?![a-z])", re.IGNORECASE).search
+says_control = re.compile(r"(?<![a-z])(?:input|igg|control|ctrl|mock|wce)(?![a-z])", re.IGNORECASE).search
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-(?:Mar|Sep|Oct|Dec)(?:-\d+)?")
 _FAILURES_SHOWN = 5
 
@@ -72,7 +72,7 @@ def read_sheet(path: Path, *, keep_going: bool = False) -> list[SheetRow]:
 def parse_sheet(data: bytes) -> list[SheetRow]:
     """Read a sheet from TSV, CSV or xlsx bytes, without touching the files that it names."""
     exported = read_exported(data)
-    rows = _table_rows(read_table(data, *_FILE_COLUMNS)) if exported is None else _exported_rows(exported)
+    rows = _table_rows(read_table(data, *FILE_COLUMNS)) if exported is None else _exported_rows(exported)
     if not rows:
         raise InputError("empty_table", "The sheet has a header but no rows. Add a row for each peak file.")
     _refuse_repeated_files(rows)
@@ -103,7 +103,7 @@ def _exported_rows(sets: dict[int, ExportedSet]) -> list[SheetRow]:
 
 
 def _file_column(table: Table) -> str:
-    column = next(name for name in _FILE_COLUMNS if name in table.header)
+    column = next(name for name in FILE_COLUMNS if name in table.header)
     if column != "file" and not any(_has_extension(row.cells.get(column, "")) for row in table.rows):
         raise InputError("missing_column", f"The table has no 'file' column, and {column!r} names no files.")
     return column
@@ -136,11 +136,11 @@ def _without_repeated_lanes(rows: list[SheetRow]) -> list[SheetRow]:
         sample = (
             row.path,
             row.genome,
-            *(pair for pair in stated if not _is_lane_column(column_key(pair[0]))),
+            *(pair for pair in stated if not is_lane_column(column_key(pair[0]))),
         )
         if (first := merged.setdefault(sample, row)) is not row:
             differing = {key for key, value in first.labels.items() if row.labels.get(key) != value}
-            lanes = {key for key in differing if _is_lane_column(column_key(key))}
+            lanes = {key for key in differing if is_lane_column(column_key(key))}
             merged[sample] = replace(first, labels={k: v for k, v in first.labels.items() if k not in lanes})
     return list(merged.values())
 
@@ -150,7 +150,7 @@ def _refuse_forgotten_files(table: Table, file_column: str) -> None:
     keys = {column: column_key(column) for column in table.header}
     samples = [column for column, key in keys.items() if _is_sample_column(key)]
     targets = [column for column, key in keys.items() if _is_target_column(key)]
-    described = [column for column, key in keys.items() if column != file_column and not _is_lane_column(key)]
+    described = [column for column, key in keys.items() if column != file_column and not is_lane_column(key)]
     pointers = [
         column for column, key in keys.items() if re.fullmatch("(?:control|input)(?:id|sample)?", key)
     ]
@@ -163,7 +163,7 @@ def _refuse_forgotten_files(table: Table, file_column: str) -> None:
     for row in table.rows:
         names = values(row, samples)
         is_lane = names and tuple(values(row, described)) in with_file
-        is_control = not controls.isdisjoint(names) or any(map(_says_control, values(row, targets) or names))
+        is_control = not controls.isdisjoint(names) or any(map(says_control, values(row, targets) or names))
         if file_column not in row.cells and not is_control and not is_lane:
             raise InputError(
                 "missing_file", f"Line {row.line} of the sheet names no file. Name one, or remove the row."

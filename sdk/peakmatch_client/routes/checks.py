@@ -1,13 +1,14 @@
 """Labels checked against what the files are."""
 
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import Any
 
 from peakmatch_client.backend import segment
-from peakmatch_client.checks import CheckResult, FileEvidence, Format
+from peakmatch_client.checks import CheckResult, FileEvidence, Format, RunPlan
 from peakmatch_client.parallel import outcomes
-from peakmatch_client.peaks import Peaks, shown_name
+from peakmatch_client.peaks import Peaks, content, shown_name
 from peakmatch_client.records import Job, Refusal
 from peakmatch_client.routes.jobs import PATIENCE, Jobs
 
@@ -24,6 +25,11 @@ class Checks(Jobs):
         with closing(checked):
             shown = tqdm(checked, "Checking", len(listed), unit="file", disable=not progress, leave=False)
             return self.compare_files([_evidence(outcome) for outcome in shown])
+
+    def plan_check(self, sheet: str | os.PathLike[str] | bytes, paths: Iterable[str]) -> RunPlan:
+        """Which of these paths each row of a sheet has. Only the sheet and the paths are sent."""
+        files = {"file": content(sheet), "paths": "\n".join(paths).encode(errors="replace")}
+        return self._call(RunPlan, "POST", "/v1/check/plan", files=files, repeatable=True)
 
     def check_file(self, peaks: Peaks, **options: Any) -> FileEvidence:
         """One file against its `labels`. A file that the server refuses is `unsure`, with an `error`."""

@@ -2,17 +2,24 @@
 
 from peakmatch.features.checks import audits
 from peakmatch.features.checks import service as checks
+from peakmatch.features.checks.planning import plan
 from peakmatch.features.checks.report import render
 from peakmatch.routing import HTML, Download, Router
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.queries import Queries
-from peakmatch_client.checks import CheckOptions, CheckResult, FileEvidence, ReportOptions
+from peakmatch_client.checks import CheckOptions, CheckResult, FileEvidence, ReportOptions, RunPlan
 from peakmatch_client.records import Job as JobRecord
 
 router = Router("checks")
 
 _FILES = {"html": ("text/html", "check.html"), "multiqc": ("application/json", "peakmatch_mqc.json")}
+
+
+@router.ask("/check/plan")
+def plan_check(file: bytes, paths: bytes | None) -> RunPlan:
+    """Each row's peak file and labels. A form holds the sheet as `file`, and `paths`: a file, a path a line."""
+    return plan(file, (paths or b"").decode(errors="replace").splitlines())
 
 
 @router.ask("/check/file")
