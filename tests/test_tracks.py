@@ -99,7 +99,7 @@ def test_a_private_set_stays_private(service, http, stored, part):
 
 
 def test_an_assembly_that_is_not_served_is_refused(http, stored):
-    for path in (f"{stored}/track.bed?genome=mm10", "/v1/genomes/mm10/chrom.sizes"):
+    for path in (f"{stored}/track.bed?genome=mm10", "/v1/genomes/hg18/chrom.sizes"):
         assert http.get(path).json()["code"] == "genome_unsupported"
 
 
