@@ -83,7 +83,7 @@ class Ranking(Record):
     background_size: int = Field(description="Its regions; with matching, their effective number.")
     significant: int = Field(description="How many references have q <= 0.05, listed or not.")
     references: list[EnrichedReference]
-    terms: list[EnrichedTerm] = Field(description="Each is tested as the mean of its references' counts.")
+    terms: list[EnrichedTerm] = Field(description="Each has the mean counts of its three best references.")
 
 
 class EnrichResult(Ranking, Result):
@@ -178,15 +178,15 @@ def _experiments(
 
 
 def _terms(title: str, terms: list[EnrichedTerm], size: int) -> list[Section]:
-    """The first few significant terms of each label."""
-    by_key: dict[str, list[EnrichedTerm]] = {}
+    """The first few significant terms of each label, but no broader one that only repeats their counts."""
+    by_key: dict[str, dict[tuple[int, int], EnrichedTerm]] = {}
     for term in terms:
         if term.q <= SIGNIFICANT:
-            by_key.setdefault(term.key, []).append(term)
+            by_key.setdefault(term.key, {}).setdefault((term.overlap, term.background_overlap), term)
     rows = [
         [Cell(f"{key}: {term.label}"), *_test(term, size), Cell(f"{term.references:,}")]
         for key, some in by_key.items()
-        for term in some[:_TERMS_SHOWN]
+        for term in list(some.values())[:_TERMS_SHOWN]
     ]
     columns = [Column(title), *_TEST_COLUMNS, Column("References", numeric=True, optional=True)]
     return [Section(columns, rows)] if rows else []

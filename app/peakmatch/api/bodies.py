@@ -68,7 +68,7 @@ def content_type(request: Request) -> str:
 async def spooled_file(
     request: Request, more: list[str]
 ) -> AsyncIterator[tuple[UploadFile, dict[str, UploadFile], Fields]]:
-    """The file, any of `more` files, and the form's other fields. Anything but multipart is the file itself."""
+    """The file, any `more` files, and the other fields. Anything but multipart is the file itself."""
     if content_type(request) == "multipart/form-data":
         async with request.form(max_files=1 + len(more)) as form:
             file = form.get("file")

@@ -1,6 +1,6 @@
 """The experiments that a question ranks, from the atlas and collections alike, and their labels' terms."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -9,16 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.delimited import is_missing
-from peakmatch.features.enrichment.statistics import Tests
-from peakmatch.labels import COLUMNS, Hierarchy, column_key, extend_schema, hierarchy_of
+from peakmatch.labels import COLUMNS, Schema, column_key, extend_schema, hierarchy_of
 from peakmatch.labels.schema import label_of
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.references import References
 from peakmatch.models.universe import Profile
 from peakmatch.service.sources import Profiles, is_reference
-from peakmatch_client.enrichment import EnrichedTerm
 
 Measure = Callable[[Profile, NDArray[np.int64]], NDArray[Any]]
+Carriers = dict[str, list[int]]
+"""The candidates that have each value of one label."""
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    key: str
+    label: str
+    id: str | None
+    members: NDArray[np.int64]
 
 
 class Candidates:
@@ -45,80 +53,34 @@ class Candidates:
         names = ("id", "name", "labels", "accession")
         return {"collection": collection} | {name: getattr(found, name) for name in names}
 
-    def terms(self) -> "Terms":
+    def terms(self) -> list[Term]:
         """Of the labels that the atlas predicts, and of every label of a collection that is no identifier."""
-        labels: dict[str, _Label] = {}
+        labels: dict[str, tuple[str, Carriers]] = {}
         for (collection, references, rows), first in zip(self._batches, self._firsts, strict=False):
             for key, column in references.labels.items():
                 if not is_reference(collection) or key in self._species.heads.by_label:
-                    label = labels.setdefault(column_key(label_of(key)), _Label(label_of(key), len(self)))
-                    label.add(first, column.codes[rows], column.values)
-        return Terms([label.grouped(self._species) for label in labels.values() if not label.is_identifier])
+                    _, carriers = labels.setdefault(column_key(label_of(key)), (label_of(key), {}))
+                    for number, code in enumerate(column.codes[rows].tolist(), first):
+                        carriers.setdefault(column.values[code], []).append(number)
+        return [term for label in labels.values() for term in _terms(self._species.schema, *label)]
 
 
-@dataclass(frozen=True, eq=False)
-class _Groups:
-    """One label's terms. Each candidate has a value, and each value is under some terms."""
-
-    key: str
-    hierarchy: Hierarchy
-    codes: NDArray[np.int64]
-    members: dict[str, list[int]]
-
-    def sums(self, amounts: NDArray[Any]) -> list[float]:
-        by_value = np.bincount(self.codes, weights=amounts).tolist()
-        return [sum(by_value[code] for code in codes) for codes in self.members.values()]
-
-
-class _Label:
-    def __init__(self, key: str, size: int) -> None:
-        self._key, self._values, self._codes = key, {"": 0}, np.zeros(size, dtype=np.int64)
-
-    def add(self, first: int, codes: NDArray[np.int32], values: list[str]) -> None:
-        numbers = np.zeros(len(values), dtype=np.int64)
-        for code in np.unique(codes).tolist():
-            if not is_missing(values[code]):
-                numbers[code] = self._values.setdefault(values[code], len(self._values))
-        self._codes[first : first + len(codes)] += numbers[codes] * (self._codes[first:][: len(codes)] == 0)
-
-    @property
-    def is_identifier(self) -> bool:
-        return self._key not in COLUMNS and len(self._values) > np.count_nonzero(self._codes)
-
-    def grouped(self, species: SpeciesBundle) -> _Groups:
-        """Of terms with the same members, only the narrowest is kept."""
-        schema, key, values = species.schema, self._key, list(self._values)[1:]
-        names = [hierarchy_of(schema, key).find(value) or "" for value in values]
-        if not all(names):
-            schema, rows = extend_schema(schema, [{key: value} for value in values])
-            names = [name for row in rows for name in row.values()]
-        hierarchy, present = hierarchy_of(schema, key), set(np.unique(self._codes).tolist())
-        members = defaultdict(list)
-        for code, name in enumerate(names, 1):
-            for term in (name, *hierarchy.broader(name)) if code in present else ():
-                members[term].append(code)
-        broad_first = sorted(members, key=lambda term: len(hierarchy.broader(term)))
-        narrowest = {tuple(members[term]): term for term in broad_first}
-        return _Groups(key, hierarchy, self._codes, {term: members[term] for term in narrowest.values()})
-
-
-class Terms:
-    def __init__(self, groups: list[_Groups]) -> None:
-        self._groups = groups
-        self._terms = [(group, name) for group in groups for name in group.members]
-        self.sizes = np.array([size for group in groups for size in group.sums(np.ones(len(group.codes)))])
-
-    def sums(self, amounts: NDArray[Any]) -> NDArray[np.float64]:
-        """Each column of the candidates' amounts, added up within each term."""
-        return np.array([[s for group in self._groups for s in group.sums(column)] for column in amounts.T]).T
-
-    def best(self, tests: Tests, k: int) -> list[EnrichedTerm]:
-        """The first `k` of each label that overlap at all, best first."""
-        found, taken = [], Counter[str]()
-        for row in tests.order().tolist():
-            group, name = self._terms[row]
-            if taken[group.key] < k and tests.overlap[row]:
-                taken[group.key] += 1
-                about = {"key": group.key, "label": name, "id": group.hierarchy.id(name)}
-                found.append(EnrichedTerm(**about, references=self.sizes[row], **tests.row(row)))
-        return found
+def _terms(schema: Schema, key: str, carriers: Carriers) -> list[Term]:
+    """Of terms with the same members, only the narrowest is kept."""
+    values = [value for value in carriers if value and not is_missing(value)]
+    if key not in COLUMNS and all(len(carriers[value]) == 1 for value in values):
+        return []
+    names = [hierarchy_of(schema, key).find(value) or "" for value in values]
+    if not all(names):
+        schema, rows = extend_schema(schema, [{key: value} for value in values])
+        names = [name for row in rows for name in row.values()]
+    hierarchy, under = hierarchy_of(schema, key), defaultdict(list)
+    for value, name in zip(values, names, strict=True):
+        for term in (name, *hierarchy.broader(name)):
+            under[term].append(value)
+    broad_first = sorted(under, key=lambda term: len(hierarchy.broader(term)))
+    narrowest = {tuple(under[term]): term for term in broad_first}
+    return [
+        Term(key, term, hierarchy.id(term), np.unique([row for value in some for row in carriers[value]]))
+        for some, term in reversed(narrowest.items())
+    ]

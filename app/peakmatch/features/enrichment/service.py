@@ -1,5 +1,6 @@
 """Enrichment and loci, over the atlas and the collections that the caller may read."""
 
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.features.enrichment.backgrounds import Overlaps, count_shared
-from peakmatch.features.enrichment.candidates import Candidates, Measure, Terms
+from peakmatch.features.enrichment.candidates import Candidates, Measure, Term
 from peakmatch.features.enrichment.lists import read_question
 from peakmatch.features.enrichment.loci import find_locus
 from peakmatch.features.enrichment.statistics import Matching, Tests, quantile_strata
@@ -18,6 +19,7 @@ from peakmatch_client.enrichment import (
     SIGNIFICANT,
     CoveringReference,
     EnrichedReference,
+    EnrichedTerm,
     EnrichOptions,
     EnrichResult,
     LocusOptions,
@@ -26,6 +28,7 @@ from peakmatch_client.enrichment import (
 )
 from peakmatch_client.options import Filtering
 
+_BEST_MEMBERS = 3
 _SIZE_STRATA = 10
 
 
@@ -50,20 +53,37 @@ def enrich(queries: Queries, data: bytes, background: bytes | None, options: Enr
 
 
 def _ranking(
-    candidates: Candidates, terms: Terms, overlaps: NDArray[np.float64], sizes: tuple[int, int], k: int
+    candidates: Candidates, terms: list[Term], overlaps: NDArray[np.float64], sizes: tuple[int, int], k: int
 ) -> Ranking:
-    """A term is tested as its average member: its members share regions, so their counts must not add up."""
+    """A term is tested as the mean of its best few members.
+
+    Members share regions, so their counts must not add up. And the mean of all would bury a tissue with many
+    kinds of experiment under one that happens to have only the right kind.
+    """
     tests = Tests.of(overlaps, sizes)
+    order = tests.order()
+    rank, ranked = np.argsort(order), overlaps[order]
+    means = [ranked[np.sort(rank[term.members])[:_BEST_MEMBERS]].mean(axis=0) for term in terms]
     return Ranking(
         regions=sizes[0],
         background_size=sizes[1],
         significant=np.count_nonzero(tests.q <= SIGNIFICANT),
         references=[
-            EnrichedReference(**candidates.described(row), **tests.row(row))
-            for row in tests.order()[:k].tolist()
+            EnrichedReference(**candidates.described(row), **tests.row(row)) for row in order[:k].tolist()
         ],
-        terms=terms.best(Tests.of(terms.sums(overlaps) / terms.sizes[:, None], sizes), k),
+        terms=_best(terms, Tests.of(means, sizes, [len(term.members) for term in terms]), k),
     )
+
+
+def _best(terms: list[Term], tests: Tests, k: int) -> list[EnrichedTerm]:
+    """The first `k` of each label that overlap at all, best first."""
+    found, taken = [], Counter[str]()
+    for row in tests.order().tolist():
+        if taken[(term := terms[row]).key] < k and tests.overlap[row]:
+            taken[term.key] += 1
+            about = {"key": term.key, "label": term.label, "id": term.id, "references": len(term.members)}
+            found.append(EnrichedTerm(**about, **tests.row(row)))
+    return found
 
 
 def locus(queries: Queries, options: LocusOptions) -> LocusResult:
@@ -76,7 +96,8 @@ def locus(queries: Queries, options: LocusOptions) -> LocusResult:
     overlap, size = candidates.measures.T
     matching = Matching.of(overlap > 0, overlap == 0, quantile_strata(size, _SIZE_STRATA))
     terms, (covering, others) = candidates.terms(), matching.sizes
-    tests = Tests.of(terms.sums(np.column_stack([matching.listed, matching.weights])), matching.sizes)
+    counts = np.column_stack([matching.listed, matching.weights])
+    tests = Tests.of([counts[term.members].sum(axis=0) for term in terms], matching.sizes)
     [(chromosome, start, end)] = region.assembly.rows(region.start, region.end)
     return LocusResult(
         gene=gene,
@@ -91,7 +112,7 @@ def locus(queries: Queries, options: LocusOptions) -> LocusResult:
             CoveringReference(**candidates.described(row), overlap=overlap[row])
             for row in np.lexsort((size, -overlap))[: min(options.k, covering)].tolist()
         ],
-        terms=terms.best(tests, options.k),
+        terms=_best(terms, tests, options.k),
     )
 
 

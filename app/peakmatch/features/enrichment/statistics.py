@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from peakmatch.regions.jit import kernel
 from peakmatch_client.enrichment import SIGNIFICANT
@@ -69,14 +69,17 @@ class Tests:
     q: NDArray[np.float64]
 
     @classmethod
-    def of(cls, overlaps: NDArray[np.float64], sizes: tuple[int, int]) -> Self:
-        """`overlaps` has a column for the list and one for the background."""
-        a, c = np.rint(overlaps).astype(np.int64).clip(0, sizes).T.copy()
+    def of(cls, overlaps: ArrayLike, sizes: tuple[int, int], tries: ArrayLike = 1) -> Self:
+        """`overlaps` has a column for the list and one for the background.
+
+        Where a row was picked as the best of several `tries`, its p is Bonferroni's.
+        """
+        a, c = np.rint(overlaps).reshape(-1, 2).astype(np.int64).clip(0, sizes).T.copy()
         b, d = sizes[0] - a, sizes[1] - c
         cells = np.maximum([a, b, c, d], 0.5)
         odds_ratio = a * d / (cells[1] * cells[2])
         low = odds_ratio * np.exp(-_Z * np.sqrt((1 / cells).sum(axis=0)))  # Woolf's interval
-        p = _fisher(a, c, *sizes)
+        p = np.multiply(_fisher(a, c, *sizes), tries).clip(max=1)
         return cls(a, c, odds_ratio, low, p, benjamini_hochberg(p))
 
     def order(self) -> NDArray[np.int64]:

@@ -1,8 +1,8 @@
 """The changed rows of a differential table, as DESeq2, DiffBind, edgeR, limma and their like write it."""
 
-import os
 import re
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,7 +111,7 @@ def _beside(names: tuple[str, ...], change: int, pattern: re.Pattern[str]) -> in
     """Of several contrasts' columns: the one named most like the fold change, then the next after it."""
 
     def likeness(at: int) -> tuple[int, bool, int]:
-        ends = ((names[at], names[change]), (names[at][::-1], names[change][::-1]))
-        return max(len(os.path.commonprefix(pair)) for pair in ends), at > change, -abs(at - change)
+        shared = SequenceMatcher(None, names[at], names[change]).find_longest_match().size
+        return shared, at > change, -abs(at - change)
 
     return max((at for at, name in enumerate(names) if pattern.fullmatch(name)), key=likeness, default=None)
