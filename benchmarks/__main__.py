@@ -11,6 +11,7 @@ PARTS = (
     "file_to_vector",
     "messy",
     "request",
+    "enrichment",
     "process",
     "other_work",
     "ingest",

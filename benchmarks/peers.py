@@ -61,6 +61,21 @@ def igd(corpus: list[Path]) -> Callable[[Path], object]:
     return search
 
 
+def lola(references: list[Path], universe: list[tuple[str, int, int]]) -> Callable[[Path], object]:
+    """The index and the universe are ready before the clock starts."""
+    from gtars.lola import RegionDB, run_lola
+    from gtars.models import RegionSet
+
+    index = RegionDB.from_bed_files([str(path) for path in references])
+
+    def enrich(path: Path) -> object:
+        regions = [(region.chr, region.start, region.end) for region in RegionSet(str(path))]
+        with _stderr_discarded():  # LOLA warns where a list's regions lie outside the universe
+            return run_lola([regions], universe, index)
+
+    return enrich
+
+
 @contextmanager
 def _stderr_discarded() -> Iterator[None]:
     with open(os.dup(2)) as kept, open(os.devnull, "w") as nowhere:  # noqa: PTH123

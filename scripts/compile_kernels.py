@@ -17,13 +17,17 @@ MAIN_JOB = """
 from peakmatch.analysis.fingerprint import fingerprint
 from peakmatch.analysis.predictions import predict
 from peakmatch.examples import example_peaks
+from peakmatch.features.enrichment.service import enrich
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 from peakmatch.regions.bedbase import bedbase_id
+from peakmatch.service.queries import Queries
+from peakmatch_client.enrichment import EnrichOptions
 
 bundle = Bundle.load(SHIPPED_BUNDLE).first
 peaks = example_peaks(bundle)
 predict(bundle, fingerprint(bundle, peaks))
 bedbase_id(peaks)
+enrich(Queries(bundle.bundle), peaks, None, EnrichOptions())
 """
 
 

@@ -25,6 +25,7 @@ MIN_MODEL_REGIONS = 300
 MIN_FIT = 4.0
 MIN_GENOME_SHARE = 0.5
 MAX_EXCLUSION_SHARE = 0.25
+_USE_ENRICH = "For variants, DMRs or another list of regions, use `peakmatch enrich`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +108,12 @@ def fingerprint(
 def fingerprint_peaks(
     bundle: Bundle | SpeciesBundle, peaks: Peaks, *, genome: str | None = None, strict: bool = False
 ) -> Fingerprint:
-    placement = place(peaks, bundle.maps, genome=genome, strict=strict)
+    try:
+        placement = place(peaks, bundle.maps, genome=genome, strict=strict)
+    except InputError as error:
+        if error.code != "genome_undetermined":
+            raise
+        raise InputError(error.code, f"{error.message} {_USE_ENRICH}") from None
     species = bundle.on(placement.regions.assembly.name)
     profile = species.universe.profile(placement.regions)
     if not profile.any():
@@ -154,12 +160,14 @@ def jaccard(first: Profile, second: Profile) -> float:
 def _input_doubts(placement: Placement) -> list[str]:
     if len(placement.regions) < MIN_PEAKS:
         return [
-            f"Few peaks: the file has {len(placement.regions):,}, and a confident answer takes {MIN_PEAKS}."
+            f"Few peaks: the file has {len(placement.regions):,}, and a confident answer takes {MIN_PEAKS}. "
+            + _USE_ENRICH
         ]
     if placement.fit < MIN_FIT:
         genome = placement.regions.assembly.name
         return [
-            f"The peaks fit known {genome} peaks no better than random intervals do. Is the assembly right?"
+            f"The peaks fit known {genome} peaks no better than random intervals do, so this is no whole "
+            f"experiment on {genome}. {_USE_ENRICH}"
         ]
     return []
 
