@@ -220,7 +220,7 @@ def _names(header: Header | None, titles: list[_Line], separator: str, places: P
         shift = places[0] - header.places[0]
         if shift in (0, 1) and places == tuple(at + shift for at in header.places):
             names = ("",) * shift + header.names
-    elif titles and separator != " ":
+    elif titles and (separator != " " or places[0] == places[1]):  # R parts a table of loci by spaces
         names = fields.column_names(titles[-1].text, separator)
         is_header = len(names) in (width, width - 1) and sum(map(bool, names)) > 1
         names = ("",) * (width - len(names)) + names if is_header else ()
