@@ -45,7 +45,7 @@ def train_region_set2vec(
     if not settings.fine_tuned:
         return RegionSet2Vec(universe, RegionWeights.quantise(vectors, steps_per_deviation=2))
     steady, target, origin = examples.fine_tuned(vectors)
-    weights = RegionWeights.quantise(np.hstack([steady, target, origin]), steps_per_deviation=2)
+    weights = RegionWeights.quantise(np.hstack([steady, target, origin]), steps_per_deviation=1.1)
     return RegionSet2Vec(universe, weights, target.shape[1], origin.shape[1])
 
 
