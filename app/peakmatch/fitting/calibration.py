@@ -11,7 +11,8 @@ from peakmatch.models.calibration import Calibration, Evidence
 from peakmatch.models.term_tree import ROOT, TermTree
 
 PRECISION = 0.965
-THRESHOLDS = np.linspace(0.85, 0.98, 14)
+THRESHOLDS = np.linspace(0.87, 0.98, 12)
+_MIN_FOREIGN = 50
 _PRIOR_STRENGTH = 0.2
 _BIAS_STRENGTH = 8.0
 _NOVELTY_STRENGTH = 0.5
@@ -27,12 +28,14 @@ class Trials:
     weight: NDArray[np.float64]
     whole: NDArray[np.bool_]
     """Whether each is a reference itself, and no altered copy."""
+    foreign: NDArray[np.bool_]
+    """Whether each was left out with its whole study."""
 
 
 def calibrate(
     tree: TermTree, held_out: Trials, others: Sequence[Trials], prior: tuple[list[float], list[float]]
 ) -> Calibration:
-    """All trials shape the probabilities; `held_out` alone sets the threshold.
+    """All trials shape the probabilities; `held_out` alone sets the threshold, by other studies if it can.
 
     `prior` holds the coefficients of support and of doubt that a few files cannot move far from.
     """
@@ -65,8 +68,9 @@ def accuracy(tree: TermTree, calibration: Calibration, trials: Trials) -> float 
 
 
 def _precision(confident: NDArray[np.bool_], trials: Trials) -> float:
-    answered = trials.weight @ confident[:, ROOT + 1 :].any(axis=1)
-    return 1 - trials.weight @ (confident & ~trials.truth).any(axis=1) / max(answered, 1e-9)
+    weight = trials.weight * (trials.foreign | ((trials.foreign & trials.whole).sum() < _MIN_FOREIGN))
+    answered = weight @ confident[:, ROOT + 1 :].any(axis=1)
+    return 1 - weight @ (confident & ~trials.truth).any(axis=1) / max(answered, 1e-9)
 
 
 @dataclass(frozen=True, eq=False)

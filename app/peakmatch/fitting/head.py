@@ -42,6 +42,11 @@ class Rows:
     """Their rows."""
 
 
+def _shortened(weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Half precision moves no score in its first three places, and compresses far better."""
+    return weights.astype(np.float16).astype(np.float32)
+
+
 class HeadFit:
     def __init__(
         self, rows: Rows, classes: Classes, experts: list[Expert], carried: NDArray[np.float32] | None = None
@@ -92,7 +97,7 @@ class HeadFit:
             cancer=classes.cancer,
             landmark_column=landmark_column,
             mixes=np.array([expert.mix for expert in self._experts]),
-            weights=self._on_all_landmarks([ridge.weights for ridge in self._ridges]),
+            weights=_shortened(self._on_all_landmarks([ridge.weights for ridge in self._ridges])),
             calibration=calibration,
             accuracy=accuracy(classes.tree, calibration, held_out),
         )
@@ -153,4 +158,5 @@ class HeadFit:
         )
         weight = (classes.trial_weight[self._file] * self._share)[rows]
         weight *= share * min(np.count_nonzero(classes.column >= 0), _MAX_TRIED / 3) / weight.sum()
-        return Trials(evidence, classes.tree.holds(self._column[rows]), weight, self._share[rows] == 1)
+        truth, foreign = classes.tree.holds(self._column[rows]), classes.foreign[self._file[rows]]
+        return Trials(evidence, truth, weight, self._share[rows] == 1, foreign)

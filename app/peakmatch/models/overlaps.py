@@ -1,17 +1,14 @@
 """Comparing files region by region."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from peakmatch.models.universe import Profile, count, pack, unpack
-from peakmatch.regions.jit import kernel
+from peakmatch.regions.jit import kernel, popcount
 
 _COMMON_SHARE = 0.2
 
@@ -74,13 +71,6 @@ def _loss(profile: Profile, votes: NDArray[np.float64], lengths: NDArray[np.floa
     return unpack(profile) * (votes.sum() / lengths[0] - (votes.sum() - votes) / lengths[1])
 
 
-def _ctpop(context: Any, word: Any) -> tuple[Any, Callable[..., Any]]:
-    return numba.int64(numba.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
-
-
-_popcount: Any = intrinsic(_ctpop)
-
-
 @kernel
 def _count_shared(
     words: Profile, first: Profile, second: Profile, in_first: NDArray[np.int64], in_second: NDArray[np.int64]
@@ -89,10 +79,10 @@ def _count_shared(
         row, one, two = words[word], first[word], second[word]
         if one:
             for landmark in range(len(row)):
-                in_first[landmark] += _popcount(row[landmark] & one)
+                in_first[landmark] += popcount(row[landmark] & one)
         if two:
             for landmark in range(len(row)):
-                in_second[landmark] += _popcount(row[landmark] & two)
+                in_second[landmark] += popcount(row[landmark] & two)
 
 
 @kernel
@@ -104,5 +94,5 @@ def _add_votes(
             bits = words[word, landmark] & profile[word]
             while bits:
                 below = bits - np.uint64(1)
-                votes[64 * word + _popcount(below & ~bits)] += weights[landmark]
+                votes[64 * word + popcount(below & ~bits)] += weights[landmark]
                 bits &= below
