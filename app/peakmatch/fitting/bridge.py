@@ -19,7 +19,7 @@ from peakmatch.models.bridge import (
 )
 from peakmatch.models.catalogue import Catalogue
 from peakmatch.models.genes import Genes
-from peakmatch.models.universe import Universe
+from peakmatch.models.universe import Profile, Universe
 from peakmatch.models.weights import RegionWeights
 
 _DISTAL = (3_000, 300_000)  # From a TSS to a region's middle.
@@ -66,10 +66,16 @@ def fit_bridge(human: Side, mouse: Side) -> Bridge | None:
     genes, mouse_genes = _gene_map(human, symbols), _gene_map(mouse, symbols)
     scaling, sample = _scaling(human.atlas, genes)
     bases = [_principal_axes(sample[:, view], axes) for view, axes in enumerate(_AXES)]
-    described = _describe_atlas(human, genes, scaling, bases)
+    described = _describe(human.atlas.profiles, human.shapes, genes, scaling, bases)
     heads, classes = _unfitted_heads(described, human.atlas), {}
+    inputs = {label: heads.inputs(label, described) for label in values}
+    if (copies := human.atlas.copies) and copies.inputs.shapes is not None:
+        # The shape depends on the peak caller and the depth, so targets are learned from altered copies too.
+        altered = _describe(copies.inputs.profiles, copies.inputs.shapes, genes, scaling, bases)
+        inputs["target"] = np.concatenate([inputs["target"], heads.inputs("target", altered)])
+        values["target"] = np.concatenate([values["target"], values["target"][copies.file]])
     for label, column in values.items():
-        classes[label], heads.weights[label] = _ridge(heads.inputs(label, described), column)
+        classes[label], heads.weights[label] = _ridge(inputs[label], column)
     mouse_scaling, _ = _scaling(mouse.atlas, mouse_genes)
     return Bridge(mouse_genes, mouse_scaling, bases, heads, classes, heads.point(described))
 
@@ -122,16 +128,16 @@ def _whitening(gram: Floats, most: int) -> Floats:
     return (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
 
 
-def _describe_atlas(
-    side: Side, genes: GeneMap, scaling: GeneScaling, bases: list[RegionWeights]
+def _describe(
+    profiles: Profile, shapes: Floats, genes: GeneMap, scaling: GeneScaling, bases: list[RegionWeights]
 ) -> Description:
-    matrices, profiles = [basis.matrix() for basis in bases], side.atlas.profiles
+    matrices = [basis.matrix() for basis in bases]
     batches = []
     for first in range(0, len(profiles), _BATCH):
         views = scaling.standardise(np.array([genes.views(row) for row in profiles[first : first + _BATCH]]))
         batches.append([unit(views[:, view] @ matrix) for view, matrix in enumerate(matrices)])
     promoters, distal = (np.concatenate(view) for view in zip(*batches, strict=True))
-    return Description(promoters, distal, np.sqrt(side.shapes))
+    return Description(promoters, distal, np.sqrt(shapes))
 
 
 def _unfitted_heads(described: Description, atlas: Atlas) -> HumanHeads:

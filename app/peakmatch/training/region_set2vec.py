@@ -23,6 +23,7 @@ from peakmatch.training.word2vec import fit_word2vec
 _BROAD: Mix = {1: 0.4, 8: 0.1, 64: 0.2, 256: 0.3}
 _FINE: Mix = {1: 0.6, 8: 0.2, 64: 0.1, 256: 0.1}
 _START_DEVIATION = 0.1
+_STEPS = 1.2
 
 Vectors = NDArray[np.float32]
 
@@ -43,7 +44,7 @@ def train_region_set2vec(
     if settings.shuffles or vectors is None:
         vectors = _word2vec(corpus, universe, vectors, settings, seed, progress)
     if not settings.fine_tuned:
-        return RegionSet2Vec(universe, RegionWeights.quantise(vectors, steps_per_deviation=2))
+        return RegionSet2Vec(universe, RegionWeights.quantise(vectors, steps_per_deviation=_STEPS))
     steady, target, origin = examples.fine_tuned(vectors)
     weights = RegionWeights.quantise(np.hstack([steady, target, origin]), steps_per_deviation=1.1)
     return RegionSet2Vec(universe, weights, target.shape[1], origin.shape[1])

@@ -1,5 +1,13 @@
-# The genome files of the shipped bundle, as options of `peakmatch train` and `peakmatch evaluate`.
-# Source this file; `genome_options human|mouse REFERENCE_DIR` then fills the array `options`.
+# What the shipped bundle is made from, for `peakmatch train` and `peakmatch evaluate`. Source this file.
+
+# `audited SHEET` writes a copy of the sheet with an `exclude` column beside it, and prints its path.
+audited() {
+  awk -F "\t" -v OFS="\t" 'NR == FNR { why[$1] = $2; next } { print $0, why[$1] }' \
+    "$(dirname "${BASH_SOURCE[0]}")/excluded-references.tsv" "$1" > "${1%.tsv}.audited.tsv"
+  echo "${1%.tsv}.audited.tsv"
+}
+
+# `genome_options human|mouse REFERENCE_DIR` fills the array `options`.
 genome_options() {
   local reference=$2
   case $1 in
