@@ -50,9 +50,10 @@ def run_cluster(inside, env, data, heartbeat):
     assert not healthy("worker")
     subprocess.run(local(SERVICES["migrate"]["command"]), env=env, check=True)
     server.command = local(SERVICES["api"]["command"])
-    with Process(local(SERVICES["worker"]["command"]), env), server:
+    with server, Process(local(SERVICES["worker"]["command"]), env) as worker:
+        wait_until(lambda: not worker.running or (healthy("worker") and healthy("api")), "the health checks")
+        assert worker.running, worker.log
         store(server.http, data)
-        wait_until(lambda: healthy("api") and healthy("worker"), "the health checks")
         assert server.http.get("/").is_success
         return server.http.post("/v1/search", content=data).raise_for_status().json()
 
