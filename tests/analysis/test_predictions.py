@@ -1,11 +1,16 @@
 """What the shipped bundle says, and when it declines to."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import peakmatch
+from peakmatch.analysis.fingerprint import fingerprint, reference_fingerprint
+from peakmatch.analysis.predictions import judge, predictions
 from peakmatch.errors import InputError
 from peakmatch.examples import example_peaks
+from peakmatch.fitting.heads import HeadsFit
 from peakmatch.regions.region_set import RegionSet
 
 
@@ -85,3 +90,55 @@ def test_filters_give_the_best_of_the_references_that_pass(example):
     ]
     where = ["Target=ctcf", "target=H3K27ac", "biosample!=K-562"]
     assert peakmatch.search(example, k=20, where=where).neighbors == passing[:20]
+
+
+def test_probability_never_rises_from_broad_to_narrow(example):
+    for prediction in peakmatch.predict(example).predictions.values():
+        path = [prediction, *prediction.broader]
+        assert len(path) > 1
+        assert [term.probability for term in path] == sorted(term.probability for term in path)
+        assert all(prediction.label in term.members for term in prediction.broader)
+
+
+@pytest.fixture(scope="module")
+def fit(shipped):
+    return HeadsFit.behind(shipped.heads, shipped.atlas, shipped.schema)
+
+
+@pytest.mark.parametrize(
+    ("label", "value", "family"),
+    [
+        ("biosample", "GM12891", "lymphoblastoid line"),
+        ("biosample", "H9", "pluripotent cell"),
+        ("target", "RAD21", "CTCF and cohesin"),
+        ("target", "RING1", "Polycomb"),
+    ],
+)
+def test_an_unseen_value_gets_its_family_and_no_sibling(shipped, fit, label, value, family):
+    rows = np.flatnonzero(shipped.atlas.column(label) == value)
+    heads = fit.without(shipped.heads, rows)
+    files = [reference_fingerprint(shipped, shipped.atlas.references[row].id) for row in rows]
+    found = [predictions(judge(heads, shipped.kernel, file))[label] for file in files]
+    assert not any(prediction.confident for prediction in found)
+    named = [any(term.confident and term.label == family for term in one.broader) for one in found]
+    assert np.mean(named) >= 0.5
+
+
+def test_unseen_microglia_are_not_called_blood(shipped, fit):
+    rows = np.flatnonzero(shipped.atlas.column("biosample") == "microglia")
+    heads = fit.without(shipped.heads, rows)
+    for row in rows:
+        file = reference_fingerprint(shipped, shipped.atlas.references[row].id)
+        answer = predictions(judge(heads, shipped.kernel, file))["tissue"].answer
+        assert answer is None or answer.label in ("brain", "nervous system")
+
+
+@pytest.mark.parametrize("model", ["region-set2vec", "re-vae"])
+def test_each_embedding_has_a_say(shipped, example, model):
+    file = fingerprint(shipped, example)
+    other = shipped.atlas.vectors[model][shipped.atlas.column("target") == "CTCF"][0]
+    before, after = (
+        judge(shipped.heads, shipped.kernel, edited)["target"].probability("CTCF")
+        for edited in (file, replace(file, vectors=file.vectors | {model: other}))
+    )
+    assert after > 1.05 * before
