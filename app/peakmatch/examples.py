@@ -5,6 +5,7 @@ import numpy as np
 from peakmatch.errors import InputError
 from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import Bundle, SpeciesBundle
+from peakmatch.models.catalogue import FIGURES
 from peakmatch.models.universe import unpack
 from peakmatch.regions.assembly import genome_name
 from peakmatch.regions.inference import BIN
@@ -43,7 +44,9 @@ def example_peaks(
     # Of three places in each region, take the one where real peaks are densest.
     places = start + rng.integers(0, (end - start - 300).clip(1), size=(3, len(chosen)))
     contrast = bundle.genomes.maps[genome].contrast[(places + 150) // BIN]
-    start = places[contrast.argmax(axis=0), np.arange(len(chosen))]
+    middle = places[contrast.argmax(axis=0), np.arange(len(chosen))] + 150
+    half = int(np.median(bundle.atlas.figures[rows, FIGURES.index("median_width")]).clip(300)) // 2
+    start, end = np.maximum(middle - half, start), np.minimum(middle + half, end)
     signal = (10 * share[chosen] * rng.lognormal(0, 0.5, len(chosen))).round(2).astype(np.float32)
-    regions = RegionSet.sorting(bundle.assemblies[genome], start, np.minimum(start + 300, end), signal)
+    regions = RegionSet.sorting(bundle.assemblies[genome], start, end, signal)
     return b"# Synthetic peaks made by peakmatch as an example; not a real experiment.\n" + regions.to_bed()

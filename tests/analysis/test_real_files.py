@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import peakmatch
-from peakmatch.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -30,6 +29,8 @@ def test_one_experiment_on_two_assemblies_lands_in_one_place(shared):
     assert one @ other / np.linalg.norm(one) / np.linalg.norm(other) >= 0.98
 
 
-def test_a_mouse_file_is_refused(shared):
-    with pytest.raises(InputError, match=r"looks like mouse \(mm9\)"):
-        peakmatch.search(shared / "real/mouse_CH12_CTCF.mm9.broadPeak.gz")
+def test_a_mouse_file_needs_no_option(shared):
+    result = peakmatch.search(shared / "real/mouse_CH12_CTCF.mm9.broadPeak.gz")
+    assert (result.input.species, result.input.genome) == ("mouse", "mm9")
+    assert result.predictions["target"].label == "CTCF"
+    assert all(neighbor.id.startswith("ref-mouse-") for neighbor in result.neighbors)

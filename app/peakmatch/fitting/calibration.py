@@ -11,11 +11,10 @@ from peakmatch.models.calibration import Calibration, Evidence
 from peakmatch.models.term_tree import ROOT, TermTree
 
 PRECISION = 0.965
-THRESHOLDS = np.linspace(0.87, 0.98, 12)
-_MIN_FOREIGN = 50
+THRESHOLDS = np.linspace(0.88, 0.98, 11)
+_MANY_FOREIGN = 100
 _PRIOR_STRENGTH = 0.2
-_BIAS_STRENGTH = 8.0
-_NOVELTY_STRENGTH = 0.5
+_NOVELTY_STRENGTH = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +34,14 @@ class Trials:
 def calibrate(
     tree: TermTree, held_out: Trials, others: Sequence[Trials], prior: tuple[list[float], list[float]]
 ) -> Calibration:
-    """All trials shape the probabilities; `held_out` alone sets the threshold, by other studies if it can.
+    """All trials shape the probabilities; `held_out` alone may raise the threshold.
 
     `prior` holds the coefficients of support and of doubt that a few files cannot move far from.
     """
     choices = [_Choices.of(tree, trials) for trials in (held_out, *others)]
-    start = np.concatenate([*prior, np.zeros(2 * len(tree))])
-    shared = len(start) - 2 * len(tree)
-    strength = np.repeat([_PRIOR_STRENGTH, _BIAS_STRENGTH, _NOVELTY_STRENGTH], [shared, len(tree), len(tree)])
+    start = np.concatenate([*prior, np.zeros(len(tree))])
+    shared = len(start) - len(tree)
+    strength = np.repeat([_PRIOR_STRENGTH, _NOVELTY_STRENGTH], [shared, len(tree)])
 
     def objective(values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         away = values - start
@@ -50,8 +49,11 @@ def calibrate(
         return sum(losses) + strength @ away**2 / 2, sum(gradients) + strength * away
 
     fitted = minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7, "maxcor": 40}).x
-    support, doubt, bias, novelty = np.split(fitted, [len(prior[0]), shared, shared + len(tree)])
-    calibration = Calibration(support, doubt, bias, novelty, 1.0)
+    support, doubt, novelty = np.split(fitted, [len(prior[0]), shared])
+    calibration = Calibration(support, doubt, novelty, float(THRESHOLDS[0]))
+    if np.count_nonzero(held_out.foreign & held_out.whole) >= _MANY_FOREIGN:
+        # These probabilities hold for strangers' files, and a cut-off fitted to a few errors would be noise.
+        return calibration
     probabilities = calibration.probabilities(tree, held_out.evidence)
     precise = (level for level in THRESHOLDS if _precision(probabilities >= level, held_out) >= PRECISION)
     return replace(calibration, threshold=round(float(next(precise, THRESHOLDS[-1])), 2))
@@ -68,9 +70,8 @@ def accuracy(tree: TermTree, calibration: Calibration, trials: Trials) -> float 
 
 
 def _precision(confident: NDArray[np.bool_], trials: Trials) -> float:
-    weight = trials.weight * (trials.foreign | ((trials.foreign & trials.whole).sum() < _MIN_FOREIGN))
-    answered = weight @ confident[:, ROOT + 1 :].any(axis=1)
-    return 1 - weight @ (confident & ~trials.truth).any(axis=1) / max(answered, 1e-9)
+    answered = trials.weight @ confident[:, ROOT + 1 :].any(axis=1)
+    return 1 - trials.weight @ (confident & ~trials.truth).any(axis=1) / max(answered, 1e-9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,6 @@ class _Choices:
     """Whether the truth is none of the children."""
     choice: NDArray[np.int64]
     """For each child on offer, its choice."""
-    child: NDArray[np.int64]
     support: NDArray[np.float64]
     right: NDArray[np.bool_]
 
@@ -100,20 +100,18 @@ class _Choices:
         right = trials.truth[offered]
         unseen = np.bincount(choice, right, len(node)) == 0
         doubt, support = evidence.doubt[reached].astype(float), evidence.support[offered].astype(float)
-        return cls(node, trials.weight[file], doubt, unseen, choice, np.nonzero(offered)[1], support, right)
+        return cls(node, trials.weight[file], doubt, unseen, choice, support, right)
 
     def loss(self, values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         """The negative log likelihood, and its gradient."""
-        support, doubt, per_node = np.split(values, np.cumsum([self.support.shape[1], self.doubt.shape[1]]))
-        bias, novelty = np.split(per_node, 2)
-        child = (self.support @ support + bias[self.child]).clip(-200, 200)
+        support, doubt, novelty = np.split(values, np.cumsum([self.support.shape[1], self.doubt.shape[1]]))
+        child = (self.support @ support).clip(-200, 200)
         unseen = (self.doubt @ doubt + novelty[self.node]).clip(-200, 200)
         odds = np.exp(child)
         total = np.exp(unseen) + np.bincount(self.choice, odds, len(unseen))
         chosen = unseen * self.unseen + np.bincount(self.choice, child * self.right, len(unseen))
         on_child = self.weight[self.choice] * (odds / total[self.choice] - self.right)
         on_unseen = self.weight * (np.exp(unseen) / total - self.unseen)
-        on_bias = np.bincount(self.child, on_child, len(bias))
         on_novelty = np.bincount(self.node, on_unseen, len(novelty))
-        gradient = np.concatenate([on_child @ self.support, on_unseen @ self.doubt, on_bias, on_novelty])
+        gradient = np.concatenate([on_child @ self.support, on_unseen @ self.doubt, on_novelty])
         return float(self.weight @ (np.log(total) - chosen)), gradient

@@ -61,6 +61,8 @@ class Classes:
     """Whether a file is left out with its whole study, as a stranger's file is."""
     carried: NDArray[np.int64]
     """The column of each value that another species' references score."""
+    unseen_share: float
+    """The weight of trials with a file's whole value left out. New tissues are rarer than new cell types."""
 
     @classmethod
     def of(cls, label: str, labels: Columns, schema: Schema, carried: Sequence[str] = ()) -> Self:
@@ -90,6 +92,7 @@ class Classes:
             group=group,
             study=np.where(foreign, -1 - of_study, group),
             foreign=foreign,
+            unseen_share=0.04 if label == "tissue" else 0.1,
             carried=np.array([number[value, ""] for value in carried], dtype=np.int64),
         )
 

@@ -16,10 +16,10 @@ _MAX_LEFT_OUT = 1500
 _MAX_TRIED = 5000
 _MAX_TRIED_NODES = 2_500_000
 _COPY_WEIGHT, _SMALL_COPY_WEIGHT = 0.5, 0.02
-_UNSEEN_SHARE, _REPLICATE_SHARE, _SAME_FILE_SHARE = 0.1, 0.1, 0.02
+_REPLICATE_SHARE, _SAME_FILE_SHARE = 0.1, 0.02
 _EXPERTS_PRIOR, _CARRIED_PRIOR = 6.0, 6.0
-_SUPPORT_PRIOR = [4.0, 3.0, *[0.0] * 10]
-_DOUBT_PRIOR = [3.5, *[0.0] * 8]
+_SUPPORT_PRIOR = [4.0, 3.0, *[0.0] * 19]
+_DOUBT_PRIOR = [3.5, *[0.0] * 13]
 """Under the priors, a score of 0.2 is as likely as a value that the references lack."""
 
 
@@ -80,7 +80,7 @@ class HeadFit:
         if (
             len(classes.tree.leaves) > 2
         ):  # Of two (treated, control), leaving one out shows nothing of a third.
-            others.append(self._trials(classes.value, _UNSEEN_SHARE))
+            others.append(self._trials(classes.value, classes.unseen_share))
         experts = [_EXPERTS_PRIOR / len(self._experts)] * len(self._experts)
         if self._carried is not None:
             experts = [*(prior / 2 for prior in experts), _CARRIED_PRIOR]

@@ -27,4 +27,6 @@ def calibrate_pcc(latent: NDArray[np.float32], classes: Classes) -> Calibration:
             weigh_pcc(tree, best), tree.holds(classes.column[rows]), weight, weight > 0, classes.foreign[rows]
         )
 
-    return calibrate(tree, leaving_out(classes.study, 1), [leaving_out(classes.value, 0.1)], _PRIOR)
+    return calibrate(
+        tree, leaving_out(classes.study, 1), [leaving_out(classes.value, classes.unseen_share)], _PRIOR
+    )

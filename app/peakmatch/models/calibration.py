@@ -30,8 +30,6 @@ class Calibration:
 
     support: NDArray[np.float64]
     doubt: NDArray[np.float64]
-    bias: NDArray[np.float64]
-    """Per node, added log odds: low for a term that attracts files that are not its own."""
     novelty: NDArray[np.float64]
     """Per node, added log odds of an unseen child: high where left-out children passed for their siblings."""
     threshold: float
@@ -39,7 +37,7 @@ class Calibration:
 
     def probabilities(self, tree: TermTree, evidence: Evidence) -> NDArray[np.float64]:
         """Shape (files, nodes). What a node's children lack of its probability goes to an unseen child."""
-        odds = np.exp((evidence.support @ self.support + self.bias).clip(-50, 50)) * evidence.possible
+        odds = np.exp((evidence.support @ self.support).clip(-50, 50)) * evidence.possible
         odds[:, ROOT] = 0
         totals = np.exp((evidence.doubt @ self.doubt + self.novelty).clip(-50, 50))
         np.add.at(totals.T, tree.parent, odds.T)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.models.calibration import Calibration, Evidence
-from peakmatch.models.term_tree import TermTree
+from peakmatch.models.term_tree import ROOT, TermTree
 
 
 def best_by_column(
@@ -52,9 +52,14 @@ def weigh(
     both = [best, _root(energy), energy / length, support, near, near / near[:, :1].clip(1e-3)]
     twin, from_cancer = 10 * (near - 0.9).clip(0), _root(tree.sums(mean * cancer))
     own = [total, twin, (total / length).clip(0, 2), from_cancer, strength * support, strength * size]
+    # The broadest choice is far surer than one between siblings, so the main features count apart there.
+    main, ones = [total, *both[1:3], near], np.ones_like(size)
+    leaf, top, root = tree.is_leaf, tree.parent == ROOT, np.arange(len(tree)) == ROOT
+    by_level = [feature * level for level in (leaf, top) for feature in main]
+    at_root = [feature * root for feature in (size, best, *main[1:])]
     return Evidence(
-        np.stack([*_root(tree.sums(scores)), *own, *both], axis=-1),
-        np.stack([np.ones_like(size), size, strength, *both], axis=-1),
+        np.stack([*_root(tree.sums(scores)), *own, *both, *by_level, ones * leaf], axis=-1),
+        np.stack([ones, size, strength, *both, *at_root], axis=-1),
         backing > 0,
     )
 

@@ -48,8 +48,12 @@ class TermTree:
         return len(self.names)
 
     @cached_property
+    def is_leaf(self) -> NDArray[np.bool_]:
+        return np.bincount(self.parent, minlength=len(self)) == 0
+
+    @cached_property
     def leaves(self) -> NDArray[np.int64]:
-        return np.flatnonzero(np.bincount(self.parent, minlength=len(self)) == 0)
+        return np.flatnonzero(self.is_leaf)
 
     @cached_property
     def leaf_of_column(self) -> NDArray[np.int64]:
