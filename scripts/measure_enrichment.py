@@ -79,7 +79,9 @@ def agreement() -> None:
     figures = []
     for at, (names, listed, background) in enumerate(pairs):
         others = [row for row, reference in enumerate(references) if reference.name not in names]
-        tests = Tests.of(exact[others, 2 * at : 2 * at + 2], (len(listed), len(background)))
+        tests = Tests.of(
+            [(*exact[row, 2 * at : 2 * at + 2], 1) for row in others], (len(listed), len(background))
+        )
         place = {found.name: rank for rank, found in enumerate(ask(listed, background, 10_000).references)}
         ours = np.array([place[references[others[row]].name] for row in tests.order()]).argsort().argsort()
         figures.append((spearmanr(ours, np.arange(len(ours)))[0], (ours[:10] < 10).sum(), ours[0] < 10))

@@ -43,6 +43,9 @@ class Tested(Record):
 
     overlap: int = Field(description="Of the list's `regions`, or of a locus's `covering` experiments.")
     background_overlap: int = Field(description="Of the `background_size`.")
+    design_effect: float = Field(
+        description="1, unless regions cluster: the test divides their counts by it."
+    )
     odds_ratio: float = Field(description="An empty cell of the denominator counts as 0.5.")
     odds_ratio_low: float = Field(description="The lower end of its 95% interval, which sets the order.")
     p: float
@@ -130,6 +133,7 @@ class LocusResult(Result):
     region: str = Field(description="1-based, as browsers show it. A gene's begins 2 kb before its start.")
     genome: str
     bundle: str
+    notes: list[str]
     regions: int = Field(description="The model's regions there. Experiments are known only at these.")
     tested: int = Field(description="How many experiments were looked at.")
     covering: int = Field(description="How many of them cover any of those regions, listed or not.")
@@ -142,14 +146,15 @@ class LocusResult(Result):
 
     def report(self) -> Report:
         title = f"{self.gene}, {self.region}" if self.gene else self.region
+        lines = [Cell(f"{wording.counted(self.regions, 'region')} of the model on {self.genome}", "quiet")]
+        lines += [Cell(note, "warning") for note in self.notes]
         if not self.regions:
-            unknown = f"None of the model's regions is here on {self.genome}, so its experiments are unknown."
-            return Report(title, [Cell(f"{unknown} Try a wider region.", "warning")])
+            return Report(title, lines)
         shares = [[Cell(f"{found.overlap:,} of {self.regions:,}")] for found in self.references]
         note = Cell(f"{self.covering:,} of {wording.counted(self.tested, 'experiment')} cover it.", "quiet")
         return Report(
             title,
-            [Cell(f"{wording.counted(self.regions, 'region')} of the model on {self.genome}", "quiet")],
+            lines,
             [
                 _experiments("Experiments", self.references, [Column("Regions", numeric=True)], shares, note),
                 *_terms("Over-represented terms", self.terms, self.covering),

@@ -159,7 +159,7 @@ def test_a_locus_lists_exactly_the_references_that_cover_it(shipped, marked):
     assert {found.id for found in found.references} == {shipped.atlas.references[row].id for row in covering}
     cervix = next(term for term in found.terms if term.label == "cervix")
     assert cervix.overlap == sum(reference.labels.get("tissue") == "cervix" for reference in found.references)
-    assert "unknown" in peakmatch.locus("chr1:1-10", genome="hg19").report().lines[0].text
+    assert "unknown" in peakmatch.locus("chr1:1-10", genome="hg19").notes[0]
     assert not peakmatch.locus(found.region, genome="hg19", where="tissue=no such").references
     for text, genome in [("chr1:5-9", None), ("chr1:9-5", "hg19"), ("chr99:1", "hg19"), ("chr1:x", "hg19")]:
         with pytest.raises(PeakmatchError, match=r"assembly|start|chromosome|not a region"):
@@ -169,7 +169,8 @@ def test_a_locus_lists_exactly_the_references_that_cover_it(shipped, marked):
 def test_a_gene_is_found_in_its_species_with_its_tissue():
     human, mouse = peakmatch.locus("alb"), peakmatch.locus("Alb")
     assert (human.gene, human.genome, mouse.gene, mouse.genome) == ("ALB", "hg38", "Alb", "mm39")
-    assert first_term(human, "tissue").label == "liver"
+    assert "liver" in [term.label for term in human.terms if term.q <= 0.05]
+    assert "liver" in [term.label for term in mouse.terms if term.q <= 0.05]
     assert all(reference.id.startswith("ref-mouse-") for reference in mouse.references)
     with pytest.raises(PeakmatchError, match="Did you mean GATA1"):
         peakmatch.locus("GATA-1")

@@ -18,7 +18,7 @@ def test_p_q_and_odds_ratios_are_scipys(sizes):
     overlaps = np.column_stack([rng.binomial(sizes[0], share**0.95), rng.binomial(sizes[1], share)])
     overlaps = np.vstack([overlaps, (0, 0), sizes, (sizes[0], 0), (0, sizes[1])])
     tables = [[[a, sizes[0] - a], [c, sizes[1] - c]] for a, c in overlaps]
-    tests = statistics.Tests.of(overlaps, sizes)
+    tests = statistics.Tests.of([(*row, 1) for row in overlaps], sizes)
     p = [stats.fisher_exact(table, alternative="greater").pvalue for table in tables]
     assert tests.p == pytest.approx(p, rel=1e-6, abs=1e-300)
     assert tests.q == pytest.approx(stats.false_discovery_control(p), rel=1e-6, abs=1e-300)
@@ -67,6 +67,19 @@ def test_random_lists_of_much_covered_regions_find_nothing_unless_matching_is_le
     everything = np.ones_like(lists[0])
     assert sum(finds(backgrounds.matched(shipped, listed, everything)) for listed in lists) <= 2
     assert finds(backgrounds.as_given(lists[10], everything))
+
+
+def test_runs_of_neighbours_count_as_fewer_regions(shipped):
+    rng, rows, size = np.random.default_rng(3), np.arange(len(shipped.atlas.profiles)), len(shipped.universe)
+    corrected = plain = 0
+    for _ in range(20):
+        listed = np.bincount((rng.integers(size - 8, size=(100, 1)) + np.arange(8)).ravel(), minlength=size)
+        matching = backgrounds.matched(shipped, listed, np.ones_like(listed))
+        overlaps = backgrounds.Overlaps([matching])(shipped.atlas.profiles, rows)
+        corrected += statistics.Tests.of(overlaps, matching.sizes).q.min() <= 0.05
+        overlaps[..., 2] = 1
+        plain += statistics.Tests.of(overlaps, matching.sizes).q.min() <= 0.05
+    assert corrected <= 1 < 10 <= plain
 
 
 def test_random_probes_of_an_array_with_crowded_islands_find_nothing(shipped):

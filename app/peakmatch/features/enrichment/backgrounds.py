@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
+from peakmatch.features.enrichment.clusters import Clusters
 from peakmatch.features.enrichment.statistics import Matching, quantile_strata
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.universe import Profile, count, pack, unpack
@@ -60,18 +61,23 @@ def coverage_strata(species: SpeciesBundle) -> NDArray[np.int64]:
 
 
 class Overlaps:
-    """Counts, in one pass over profiles, what each shares with several lists and their backgrounds."""
+    """Counts what each profile shares with several lists and their backgrounds."""
 
     def __init__(self, matchings: list[Matching]) -> None:
         self._masks = np.array([mask for matching in matchings for mask in _masks(matching)])
+        self._clusters = list(map(Clusters, matchings))
         planes = count(self._masks).reshape(len(matchings), -1)[:, 1:]
         worth, totals = 2.0 ** np.arange(_WEIGHT_BITS), [matching.sizes[1] for matching in matchings]
         self._worth = worth * (totals / (planes @ worth))[:, None]
 
     def __call__(self, profiles: Profile, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        """By row, then by list, then for the list and for its background."""
+        """By row, then by list: the overlap, the background's overlap, and the design effect."""
         counts = count_shared(profiles, rows, self._masks).reshape(-1, len(self._worth), 1 + _WEIGHT_BITS)
-        return np.stack([counts[..., 0], (counts[..., 1:] * self._worth).sum(axis=-1)], axis=-1)
+        found = np.ones((len(rows), len(self._worth), 3))
+        found[..., 0], found[..., 1] = counts[..., 0], (counts[..., 1:] * self._worth).sum(axis=-1)
+        for at, clusters in enumerate(self._clusters):
+            found[:, at, 2] = clusters.design_effects(profiles, rows, found[:, at])
+        return found
 
 
 def _masks(matching: Matching) -> list[Profile]:

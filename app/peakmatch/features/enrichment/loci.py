@@ -6,11 +6,12 @@ import re
 import numpy as np
 
 from peakmatch.errors import InputError, NotFoundError
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.regions.assembly import genome_name
 from peakmatch.regions.region_set import RegionSet
 
 UPSTREAM = 2000
+_FLANKS = (5000, 20_000, 50_000)
 _POSITION = r"(\d[\d,]{0,14})"
 _REGION = re.compile(
     rf"([\w.]+)(\s*:\s*|\s+){_POSITION}(?:(\s*(?:[-\u2013_:]|\.\.)\s*|\s+){_POSITION})?", re.ASCII
@@ -63,12 +64,28 @@ def _gene(bundle: Bundle, genomes: list[str], symbol: str) -> tuple[str, RegionS
         hint = f"Did you mean {' or '.join(close)}?" if close else "Give its current symbol, or a region."
         raise NotFoundError("gene_not_found", f"This bundle knows no gene {symbol!r}. {hint}")
     name, genes, row = min(found, key=lambda place: place[1].symbols[place[2]] != symbol)
-    assembly, forward = bundle.assemblies[name], bool(genes.forward[row])
-    chromosome = assembly.chromosome_of(genes.start[[row]])
-    origin, size = assembly.offsets[chromosome], assembly.sizes[chromosome]
-    start = np.maximum(genes.start[row] - UPSTREAM * forward, origin)
-    end = np.minimum(genes.end[row] + UPSTREAM * (not forward), origin + size)
-    return genes.symbols[row], RegionSet(assembly, start, end)
+    gene = RegionSet(bundle.assemblies[name], genes.start[[row]], genes.end[[row]])
+    return genes.symbols[row], _widened(gene, *((UPSTREAM, 0) if genes.forward[row] else (0, UPSTREAM)))
+
+
+def within_reach(species: SpeciesBundle, locus: RegionSet, *, is_gene: bool) -> tuple[RegionSet, list[str]]:
+    """Experiments are known only at the model's regions. A gene that has none is judged by its flanks."""
+    if species.universe.covered(locus).any():
+        return locus, []
+    for flank in _FLANKS if is_gene else ():
+        if species.universe.covered(wider := _widened(locus, flank, flank)).any():
+            return wider, [
+                f"None of the model's regions is in the gene, so {flank:,} bp of each flank count."
+            ]
+    return locus, ["None of the model's regions is here, so its experiments are unknown. Try a wider region."]
+
+
+def _widened(locus: RegionSet, left: int, right: int) -> RegionSet:
+    chromosome = locus.assembly.chromosome_of(locus.start)
+    origin, size = locus.assembly.offsets[chromosome], locus.assembly.sizes[chromosome]
+    return RegionSet(
+        locus.assembly, (locus.start - left).clip(origin), (locus.end + right).clip(max=origin + size)
+    )
 
 
 def _release(genome: str) -> int:

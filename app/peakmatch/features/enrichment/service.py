@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from peakmatch.features.enrichment.backgrounds import Overlaps, count_shared
 from peakmatch.features.enrichment.candidates import Candidates, Measure, Term
 from peakmatch.features.enrichment.lists import read_question
-from peakmatch.features.enrichment.loci import find_locus
+from peakmatch.features.enrichment.loci import find_locus, within_reach
 from peakmatch.features.enrichment.statistics import Matching, Tests, quantile_strata
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.universe import pack
@@ -90,6 +90,7 @@ def locus(queries: Queries, options: LocusOptions) -> LocusResult:
     """Large files cover most loci, so the experiments that cover this one are matched with others by size."""
     gene, region = find_locus(queries.bundle, options.locus, options.genome)
     species = queries.bundle.on(region.assembly.name)
+    region, notes = within_reach(species, region, is_gene=gene is not None)
     here = species.universe.covered(region)
     masks = np.array([pack(here), pack(np.ones_like(here))])
     candidates = _candidates(queries, species, options, partial(count_shared, masks=masks))
@@ -97,13 +98,14 @@ def locus(queries: Queries, options: LocusOptions) -> LocusResult:
     matching = Matching.of(overlap > 0, overlap == 0, quantile_strata(size, _SIZE_STRATA))
     terms, (covering, others) = candidates.terms(), matching.sizes
     counts = np.column_stack([matching.listed, matching.weights])
-    tests = Tests.of([counts[term.members].sum(axis=0) for term in terms], matching.sizes)
+    tests = Tests.of([(*counts[term.members].sum(axis=0), 1) for term in terms], matching.sizes)
     [(chromosome, start, end)] = region.assembly.rows(region.start, region.end)
     return LocusResult(
         gene=gene,
         region=f"{chromosome}:{start + 1}-{end}",
         genome=region.assembly.name,
         bundle=queries.bundle.version,
+        notes=notes,
         regions=np.count_nonzero(here),
         tested=len(candidates),
         covering=covering,

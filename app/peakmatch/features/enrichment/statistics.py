@@ -63,24 +63,29 @@ class Tests:
 
     overlap: NDArray[np.int64]
     background_overlap: NDArray[np.int64]
+    design_effect: NDArray[np.float64]
     odds_ratio: NDArray[np.float64]
     odds_ratio_low: NDArray[np.float64]
     p: NDArray[np.float64]
     q: NDArray[np.float64]
 
     @classmethod
-    def of(cls, overlaps: ArrayLike, sizes: tuple[int, int], tries: ArrayLike = 1) -> Self:
-        """`overlaps` has a column for the list and one for the background.
+    def of(cls, rows: ArrayLike, sizes: tuple[int, int], tries: ArrayLike = 1) -> Self:
+        """Each row holds the list's overlap, the background's, and the design effect.
 
-        Where a row was picked as the best of several `tries`, its p is Bonferroni's.
+        The test and the interval shrink the list's counts by that effect. Where a row was picked as the best
+        of several `tries`, its p is Bonferroni's.
         """
-        a, c = np.rint(overlaps).reshape(-1, 2).astype(np.int64).clip(0, sizes).T.copy()
-        b, d = sizes[0] - a, sizes[1] - c
-        cells = np.maximum([a, b, c, d], 0.5)
-        odds_ratio = a * d / (cells[1] * cells[2])
-        low = odds_ratio * np.exp(-_Z * np.sqrt((1 / cells).sum(axis=0)))  # Woolf's interval
-        p = np.multiply(_fisher(a, c, *sizes), tries).clip(max=1)
-        return cls(a, c, odds_ratio, low, p, benjamini_hochberg(p))
+        *overlaps, effect = np.reshape(rows, (-1, 3)).T
+        overlap, c = (np.rint(count).clip(0, size) for count, size in zip(overlaps, sizes, strict=True))
+        d = sizes[1] - c
+        odds_ratio = overlap * d / ((sizes[0] - overlap).clip(0.5) * c.clip(0.5))
+        a = np.rint(overlap / effect).clip(overlap > 0)
+        b = np.rint((sizes[0] - overlap) * a.clip(1) / overlap.clip(1))
+        table = np.array([a, b, c, d], dtype=np.int64)
+        low = odds_ratio * np.exp(-_Z * np.sqrt((1 / table.clip(0.5)).sum(axis=0)))  # Woolf's interval
+        p = np.multiply(_fisher(table), tries).clip(max=1)
+        return cls(overlap.astype(np.int64), table[2], effect, odds_ratio, low, p, benjamini_hochberg(p))
 
     def order(self) -> NDArray[np.int64]:
         """By p, large sets would win; by the odds ratio itself, a few lucky overlaps would."""
@@ -97,14 +102,11 @@ def benjamini_hochberg(p: NDArray[Any]) -> NDArray[np.float64]:
 
 
 @kernel
-def _fisher(
-    overlap: NDArray[np.int64], others: NDArray[np.int64], listed: int, controls: int
-) -> NDArray[np.float64]:
+def _fisher(tables: NDArray[np.int64]) -> NDArray[np.float64]:
     """The chance of so large an overlap or a larger. The sum runs away from the mode, so its terms fall."""
-    p = np.ones(len(overlap))
+    p = np.ones(tables.shape[1])
     for row in range(len(p)):
-        a, c = overlap[row], others[row]
-        b, d = listed - a, controls - c
+        a, b, c, d = tables[:, row]
         if a == 0 or d == 0:
             continue
         is_upper = a * d > b * c
