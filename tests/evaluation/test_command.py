@@ -93,6 +93,11 @@ def test_targets_are_learned_and_unseen_classes_are_not(run):
     report = run[1]
     for method in ("peakmatch", "union, SVM", "Jaccard on the union, nearest file"):
         assert pick(report["scores"], task="target", method=method)["micro_f1"] >= 0.6
+    # Every target is a class of the task, so each method's choice must be its best guess.
+    predictors = [
+        row for row in report["scores"] if row["task"] == "target" and row["all_labels"] is not None
+    ]
+    assert [row["micro_f1"] for row in predictors] == [row["all_labels"] for row in predictors]
     # Cervix and skin have one biosample each, so no fold has seen the one that it holds out.
     assert all(row["micro_f1"] <= 0.5 for row in report["scores"] if row["task"] == "tissue")
     unseen = pick(report["confidence"], label="biosample", subset="all")

@@ -56,8 +56,8 @@ def _note_predictions(
             fold.note("answers", row=row, method=name, **answers[label])
         for task in tasks:
             ranking = predictions[task.label].ranking if task.label in predictions else []
-            scores, answer = {rank.label: rank.probability for rank in ranking}, answers[task.label]
-            more = {key: answer[key] for key in ("predicted", "answered", "answer_right")}
+            scores = {rank.label: rank.probability if rank.pcc is None else rank.pcc for rank in ranking}
+            more = {key: answers[task.label][key] for key in ("predicted", "answered", "answer_right")}
             fold.note_choice(task, row, name, scores, variant, **more)
 
 
