@@ -1,17 +1,18 @@
 """The answers of a check or an audit."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import FailFast, Field
 
 from peakmatch_client.frames import Record, Result
-from peakmatch_client.options import Name, Options, ReadOptions, Text
+from peakmatch_client.options import Options, ReadOptions, Text
 from peakmatch_client.records import Failure
 from peakmatch_client.report import Cell, Column, Report, Section, Tone
-from peakmatch_client.results import InputReport, QualityFigure
-from peakmatch_client.wording import counted
+from peakmatch_client.results import InputReport, Mixture, QualityFigure
+from peakmatch_client.wording import counted, figure_cells, figure_title
 
 Verdict = Literal["agrees", "conflicts", "unsure"]
 Cause = Literal[
@@ -29,12 +30,18 @@ Cause = Literal[
 Fault = Literal["few_peaks", "artefacts", "open_chromatin", "promoters"]
 Format = Literal["html", "multiqc"]
 
+NOT_STATED = "Not stated, so not checked: "
+_FAULTS: dict[Fault, str] = {
+    "few_peaks": "too few peaks",
+    "artefacts": "artefacts",
+    "open_chromatin": "only open chromatin",
+    "promoters": "only promoters",
+}
 _TONES: dict[Verdict, Tone] = {"agrees": "good", "conflicts": "bad", "unsure": "warning"}
 
 
 class CheckOptions(ReadOptions):
     label: list[Text] = Field(default=[], description="`KEY=VALUE`: a cell of the file's row in the sheet.")
-    sample: Name | None = Field(default=None, description="Its name, if not the one that its labels give.")
 
 
 class ReportOptions(Options):
@@ -64,22 +71,8 @@ class Quality(Record):
     verdict: Literal["sound", "poor"]
     faults: list[Fault] = []  # noqa: RUF012
     reason: str = ""
-    target: str | None = Field(
-        description="Whose ranges these are: the stated target's, or a broader term's."
-    )
+    target: str | None = Field(description="Whose ranges these are: the stated target or a broader term.")
     figures: Annotated[list[QualityFigure], FailFast()]
-
-
-class MixturePart(Record):
-    label: str
-    share: float = Field(ge=0, le=1, description="Rough.")
-
-
-class Mixture(Record):
-    """Two biosamples in one file."""
-
-    parts: Annotated[list[MixturePart], FailFast()] = Field(description="The larger first.")
-    message: str
 
 
 class Finding(Record):
@@ -89,6 +82,14 @@ class Finding(Record):
     files: list[str]
     rows: list[int] = Field(description="Their places among the checked files, from 0.")
     message: str
+    suspects: list[int] = Field(default=[], description="The rows whose verdict is no better than `verdict`.")
+    verdict: Verdict = "unsure"
+
+    @classmethod
+    def of(cls, kind: Any, files: Sequence["FileCheck"], rows: Sequence[int], text: str, **more: Any) -> Self:
+        pair = [files[row] for row in sorted(rows)]
+        message = f"{' and '.join(file.name for file in pair)} {text}"
+        return cls(kind=kind, files=[file.file for file in pair], rows=sorted(rows), message=message, **more)
 
 
 class FileCheck(Record):
@@ -99,9 +100,7 @@ class FileCheck(Record):
     looks_like: dict[str, str] = Field(
         default={}, description="For each label, the narrowest confident term, or the best guess and a `?`."
     )
-    unchecked: list[str] = Field(
-        default=[], description="Labels that the atlas could check, were they stated."
-    )
+    unchecked: list[str] = Field(default=[], description="Labels that could be checked, were they stated.")
     quality: Quality | None = None
     mixture: Mixture | None = None
     checks: Annotated[list[LabelCheck], FailFast()] = []  # noqa: RUF012
@@ -117,15 +116,29 @@ class FileCheck(Record):
     def name(self) -> str:
         return self.sample or self.file
 
+    def row(self) -> dict[str, Any]:
+        row = self.model_dump(include={"file", "verdict", "reason"})
+        row = {"sample": self.name} | row | {"unchecked": self.unchecked}
+        row |= {f"{key}.looks_like": term for key, term in self.looks_like.items()}
+        for check in self.checks:
+            shown = check.model_dump(include={"stated", "source", "probability", "best", "verdict"})
+            row |= {f"{check.key}.{name}": value for name, value in shown.items()}
+        if self.quality:
+            row |= {"quality": self.quality.verdict, "faults": self.quality.faults}
+            row |= {figure.name: figure.value for figure in self.quality.figures}
+        return row | {"findings": " ".join(finding.message for finding in self.findings)}
+
 
 class FileEvidence(FileCheck):
     """A file's check by itself, with what it takes to compare it with the others of its run."""
 
+    replicate_of: str | None = Field(default=None, description="Its sample, without the replicate's number.")
+    confident: dict[str, str] = Field(default={}, description="Each label's confident terms, broadest first.")
     sketch: str = Field(default="", max_length=6000, description="A sample of the regions that it covers.")
 
 
 class PlannedFile(Record):
-    """A row of a sheet. Send its file to `check_file` with `sample`, `labels` and `genome`."""
+    """A row of a sheet. Send its file to `check_file` with its `labels` and `genome`."""
 
     line: int
     sample: str | None
@@ -154,46 +167,96 @@ class CheckResult(Result):
     @property
     def passed(self) -> bool:
         """No file conflicts, and none was refused."""
-        return not any(one.verdict == "conflicts" or one.error for one in self.files)
+        return not any(file.verdict == "conflicts" or file.error for file in self.files)
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        for file in self.files:
-            row = file.model_dump(include={"file", "verdict", "reason"})
-            for one in file.checks:
-                shown = one.model_dump(include={"stated", "probability", "best", "verdict"})
-                row |= {f"{one.key}.{name}": value for name, value in shown.items()}
-            yield row | {"findings": " ".join(one.message for one in file.findings)}
+        return (file.row() for file in self.files)
+
+    def scope(self) -> list[str]:
+        """What was not checked, and what was read elsewhere than in a column."""
+        unchecked = Counter(key for file in self.files for key in file.unchecked)
+        checks = [check for file in self.files for check in file.checks]
+        elsewhere = Counter((check.key, check.source) for check in checks if check.source.startswith("the "))
+        return [
+            *(
+                f"Not checked: the {key} of {counted(n, 'file')}, which is not stated."
+                for key, n in unchecked.items()
+            ),
+            *(
+                f"Read from {source}: the {key} of {counted(n, 'file')}."
+                for (key, source), n in elsewhere.items()
+            ),
+        ]
+
+    def labels(self) -> Section:
+        """Each file's labels, as stated or, in brackets, as seen."""
+        keys = [check.key for file in self.files for check in file.checks]
+        keys = list(dict.fromkeys(keys + [key for file in self.files for key in file.unchecked]))
+        columns = [
+            Column("Sample"),
+            Column("Verdict", whole=True),
+            *(Column(key.capitalize()) for key in keys),
+        ]
+        return Section([*columns, Column("Quality")], [_line(file, keys) for file in self.files])
+
+    def quality(self) -> Section:
+        """Each file's figures and, in brackets, their usual range."""
+        rated = [(file.name, file.quality) for file in self.files if file.quality]
+        names = list(dict.fromkeys(figure.name for _, quality in rated for figure in quality.figures))
+        columns = [Column("Sample"), Column("Usual for"), *(Column(figure_title(name)) for name in names)]
+        rows = [
+            [Cell(name), Cell(quality.target or "any target"), *map(_beside_range, quality.figures)]
+            for name, quality in rated
+        ]
+        return Section(columns, rows)
 
     def report(self) -> Report:
-        keys = list(dict.fromkeys(one.key for file in self.files for one in file.checks))
-        columns = [Column("File"), Column("Verdict", whole=True), *(Column(key.capitalize()) for key in keys)]
         notes = [
-            Cell(f"{one.file}: {text}", "bad" if one.error else _TONES[one.verdict])
-            for one in self.files
-            if (text := _remarks(one))
+            Cell(f"{file.name}: {text}", "bad" if file.error else _TONES[file.verdict])
+            for file in self.files
+            if (text := _remarks(file))
         ]
-        sections = [Section(columns, [_line(one, keys) for one in self.files], notes)]
+        sections = [replace(self.labels(), notes=[*(Cell(text, "warning") for text in self.scope()), *notes])]
         if self.findings:
-            pairs = [[Cell(one.kind, "warning"), Cell(one.message)] for one in self.findings]
+            pairs = [[Cell(finding.kind, "warning"), Cell(finding.message)] for finding in self.findings]
             sections.append(Section([Column("Pair", whole=True), Column("Finding")], pairs))
-        tally = Counter("refused" if one.error else one.verdict for one in self.files)
+        if (quality := self.quality()).rows:
+            sections.insert(0, quality)
+        tally = Counter("refused" if file.error else file.verdict for file in self.files)
         counts = ", ".join(f"{name} {tally[name]:,}" for name in (*_TONES, "refused"))
         return Report(f"{counted(len(self.files), 'file')}: {counts}", [], sections)
 
 
+def quality_verdict(file: FileCheck) -> str:
+    if not file.quality:
+        return ""
+    return ", ".join(_FAULTS[fault] for fault in file.quality.faults) or file.quality.verdict
+
+
 def _line(file: FileCheck, keys: list[str]) -> list[Cell]:
-    cells = {one.key: _stated_and_seen(one) for one in file.checks}
-    verdict = Cell(file.verdict, _TONES[file.verdict])
-    return [Cell(file.file), verdict, *(cells.get(key, Cell("")) for key in keys)]
+    cells = {key: Cell(f"(looks like {term})", "quiet") for key, term in file.looks_like.items()}
+    cells |= {check.key: _stated_and_seen(check, file.looks_like.get(check.key)) for check in file.checks}
+    verdict = Cell("refused", "bad") if file.error else Cell(file.verdict, _TONES[file.verdict])
+    quality = Cell(quality_verdict(file), "bad" if file.quality and file.quality.faults else "plain")
+    return [Cell(file.name), verdict, *(cells.get(key, Cell("")) for key in keys), quality]
 
 
-def _stated_and_seen(check: LabelCheck) -> Cell:
-    remarks = {"agrees": "", "unsure": "?", "conflicts": " (no)"}
-    seen = f" (looks like {check.best})" if check.cause == "differs" else remarks[check.verdict]
-    return Cell(check.stated + seen, "plain" if check.verdict == "agrees" else _TONES[check.verdict])
+def _stated_and_seen(check: LabelCheck, seen: str | None) -> Cell:
+    if check.verdict == "agrees":
+        return Cell(check.stated)
+    if check.cause == "doubtful" or seen == f"{check.read_as}?":
+        return Cell(f"{check.stated}?", "warning")
+    return Cell(f"{check.stated} (looks like {seen or check.best})", _TONES[check.verdict])
+
+
+def _beside_range(figure: QualityFigure) -> Cell:
+    _, value, usual, remark = figure_cells(figure)
+    return Cell(
+        f"{value.text} ({usual.text})" if usual.text else value.text, "warning" if remark.text else "plain"
+    )
 
 
 def _remarks(file: FileCheck) -> str:
-    reason = "" if file.verdict == "agrees" else file.reason
+    reason = "" if file.verdict == "agrees" else file.reason.partition(NOT_STATED)[0]
     warnings = [text for text in (file.input.warnings if file.input else []) if text not in reason]
-    return " ".join([reason, *warnings]).strip()
+    return " ".join([reason.strip(), *warnings]).strip()

@@ -37,8 +37,13 @@ def prepare(peaks: Peaks, options: Mapping[str, Any]) -> tuple[bytes, dict[str, 
 def peak_files(folder: str | os.PathLike[str]) -> list[Path]:
     """The peak files in and below a folder, told by their endings, in order.
 
-    Left out are hidden names, and the other forms that MACS writes beside a narrowPeak or broadPeak file.
+    Left out are the other forms that MACS writes beside a narrowPeak or broadPeak file.
     """
+    return [Path(path) for path in peak_names(map(str, files_below(folder)))]
+
+
+def files_below(folder: str | os.PathLike[str]) -> list[Path]:
+    """In order, without hidden names."""
 
     def refuse(error: OSError) -> None:
         raise InputError("unreadable_file", f"{error.filename!r} cannot be listed: {error.strerror}.")
@@ -49,7 +54,7 @@ def peak_files(folder: str | os.PathLike[str]) -> list[Path]:
         targets = {Path(parent, name).resolve(): name for name in sorted(folders) if name[0] != "."}
         folders[:] = [name for target, name in targets.items() if target not in visited]
         visited.update(targets)
-        found += [Path(parent, name) for name in peak_names(name for name in names if name[0] != ".")]
+        found += [Path(parent, name) for name in names if name[0] != "."]
     return sorted(found)
 
 

@@ -114,10 +114,15 @@ def quality(result: results.PredictResult) -> Section:
     target = result.predictions.get("target")
     usual = f"Usual for {target.label}" if target else "Usual in the atlas"
     columns = [Column("Quality"), Column("This file", numeric=True), Column(usual), Column("")]
-    return Section(columns, [_figure(figure) for figure in result.quality])
+    return Section(columns, [figure_cells(figure) for figure in result.quality])
 
 
-def _figure(figure: results.QualityFigure) -> list[Cell]:
+def figure_title(name: str) -> str:
+    return _FIGURES.get(name, (name,))[0]
+
+
+def figure_cells(figure: results.QualityFigure) -> list[Cell]:
+    """Its title, value and usual range, and whether it is low or high."""
     title, form = _FIGURES.get(figure.name, (figure.name, "{:g}"))
     value, low, high = form.format(figure.value), figure.atlas_low, figure.atlas_high
     if low is None or high is None:

@@ -37,7 +37,7 @@ def _pools(fold: Fold) -> Iterator[tuple[str, str, list[int]]]:
 
 class _Sheet:
     def __init__(self, fold: Fold) -> None:
-        self._fold, self._vocabulary = fold, Vocabulary(fold.bundle.heads)
+        self._fold, self._vocabulary = fold, Vocabulary(fold.bundle)
         self.true = {row: self._checked(row, {}) for row in fold.held_out}
 
     def _checked(self, row: int, changes: dict[str, str]) -> FileEvidence:
@@ -55,7 +55,7 @@ class _Sheet:
         result = pairs.compare(swapped + [self.true[row] for row in others])
         found = [one.verdict for file in result.files[:2] for one in file.checks if one.key == label]
         return {
-            "known": all(self._vocabulary.read(label, value) for value in values),
+            "known": all(check.read_as for file in swapped for check in file.checks if check.key == label),
             "found": "conflicts" in found,
             "both_conflict": found.count("conflicts") == 2,
             "named": any(one.kind == "swap" and one.rows == [0, 1] for one in result.findings),

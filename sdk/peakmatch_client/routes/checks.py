@@ -1,16 +1,20 @@
 """Labels checked against what the files are."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from peakmatch_client.backend import segment
 from peakmatch_client.checks import CheckResult, FileEvidence, Format, RunPlan
 from peakmatch_client.parallel import outcomes
-from peakmatch_client.peaks import Peaks, content, shown_name
+from peakmatch_client.peaks import Peaks, as_name, content, files_below, shown_name
 from peakmatch_client.records import Job, Refusal
+from peakmatch_client.report import printable
 from peakmatch_client.routes.jobs import PATIENCE, Jobs
+
+Location = str | os.PathLike[str]
 
 
 class Checks(Jobs):
@@ -18,15 +22,42 @@ class Checks(Jobs):
         self, files: Iterable[tuple[Peaks, Mapping[str, Any]]], *, threads: int = 4, progress: bool = True
     ) -> CheckResult:
         """Check a run, as in `check([("a.bed", {"labels": {"target": "CTCF"}}), ...])`. Nothing is stored."""
+        return self.compare_files(self._check_each(list(files), threads, progress))
+
+    def check_sheet(
+        self, sheet: Location, peaks: Location, *, threads: int = 4, progress: bool = True, **options: Any
+    ) -> CheckResult:
+        """Check a pipeline's sheet, unedited, against the folder of its results."""
+        folder = Path(peaks).expanduser()
+        paths = {printable(path.relative_to(folder).as_posix()): path for path in files_below(folder)}
+        rows = self.plan_check(sheet, paths).files
+        files = [
+            (
+                paths[row.path],
+                options
+                | {
+                    "name": as_name(row.path),
+                    "labels": row.labels,
+                    "genome": row.genome or options.get("genome"),
+                },
+            )
+            for row in rows
+            if row.path
+        ]
+        checked = iter(self._check_each(files, threads, progress))
+        return self.compare_files([row.refusal or next(checked) for row in rows])
+
+    def _check_each(
+        self, files: Sequence[tuple[Peaks, Mapping[str, Any]]], threads: int, progress: bool
+    ) -> list[FileEvidence]:
         from tqdm import tqdm
 
-        listed = list(files)
-        checked = outcomes(lambda file: self.check_file(file[0], **file[1]), listed, shown_name, threads)
+        checked = outcomes(lambda file: self.check_file(file[0], **file[1]), files, shown_name, threads)
         with closing(checked):
-            shown = tqdm(checked, "Checking", len(listed), unit="file", disable=not progress, leave=False)
-            return self.compare_files([_evidence(outcome) for outcome in shown])
+            shown = tqdm(checked, "Checking", len(files), unit="file", disable=not progress, leave=False)
+            return [_evidence(outcome) for outcome in shown]
 
-    def plan_check(self, sheet: str | os.PathLike[str] | bytes, paths: Iterable[str]) -> RunPlan:
+    def plan_check(self, sheet: Location | bytes, paths: Iterable[str]) -> RunPlan:
         """Which of these paths each row of a sheet has. Only the sheet and the paths are sent."""
         files = {"file": content(sheet), "paths": "\n".join(paths).encode(errors="replace")}
         return self._call(RunPlan, "POST", "/v1/check/plan", files=files, repeatable=True)

@@ -21,7 +21,7 @@ SAME_FILE = 0.9
 
 class Auditor:
     def __init__(self, bundle: SpeciesBundle) -> None:
-        self._bundle, self._vocabulary = bundle, Vocabulary(bundle.heads)
+        self._bundle, self._vocabulary = bundle, Vocabulary(bundle)
         self._fit = HeadsFit.behind(bundle.heads, bundle.atlas, bundle.schema)
         self._sketches = sketch(bundle.atlas.profiles)
         self._sizes = count(self._sketches)

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -23,42 +23,56 @@ MultiQC = Annotated[
 @app.command(rich_help_panel=options.QUESTION_PANEL)
 def check(
     sheet: Annotated[
-        Path, typer.Argument(help="A table with a `file` column, and a target, cell line or tissue.")
+        Path, typer.Argument(help="An nf-core or DiffBind sheet, or a table of `file` and labels.")
     ],
+    peaks: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Find each row's peak file in or below this folder.")
+    ] = None,
     genome: options.Genome = None,
     strict: options.Strict = False,
     html: Html = None,
     multiqc: MultiQC = None,
     force: options.Force = False,
     json: options.Json = False,
+    tsv: options.Tsv = False,
     server: options.Server = None,
     threads: options.Threads = None,
 ) -> None:
     """Check a run's files against its sample sheet. Exits with 1 on a conflict or a refused file."""
     from peakmatch_client.parallel import cores
+
+    options.one_format(json, tsv)
+    _check_reports(html, multiqc, force)
+    pace: dict[str, Any] = {"threads": threads or cores(), "progress": sys.stderr.isatty()}
+    each = {"genome": genome, "strict": strict}
+    with backends.connect(server) as client:
+        if peaks:
+            result = client.check_sheet(sheet, peaks, **pace, **each)
+        else:
+            result = client.check(_listed_files(sheet, each), **pace)
+    _present(result, json, tsv, html, multiqc)
+
+
+def _listed_files(sheet: Path, each: dict[str, Any]) -> list[tuple[Path, dict[str, Any]]]:
+    from peakmatch.features.checks.pairs import require_few_enough
+    from peakmatch.sheets.reading import read_sheet
     from peakmatch_client.peaks import as_name
 
-    _check_reports(html, multiqc, force)
-    with backends.connect(server) as client:
-        from peakmatch.features.checks.pairs import require_few_enough
-        from peakmatch.sheets.reading import read_sheet
-
+    try:
         rows = read_sheet(sheet)
-        require_few_enough(len(rows))
-        files = [
-            (
-                row.path,
-                {
-                    "name": as_name(row.file),
-                    "labels": row.stated,
-                    "genome": row.genome or genome,
-                    "strict": strict,
-                },
-            )
-            for row in rows
-        ]
-        result = client.check(files, threads=threads or cores(), progress=sys.stderr.isatty())
-    _present(result, json, html, multiqc)
+    except InputError as error:
+        if error.code != "missing_column":
+            raise
+        hint = "For an nf-core sheet, give the folder of its results with --peaks."
+        raise InputError(error.code, f"{error.message} {hint}") from None
+    require_few_enough(len(rows))
+    return [
+        (
+            row.path,
+            each | {"name": as_name(row.file), "labels": row.stated, "genome": row.genome or each["genome"]},
+        )
+        for row in rows
+    ]
 
 
 @app.command(rich_help_panel=options.STORE_PANEL)
@@ -68,13 +82,15 @@ def audit(
     multiqc: MultiQC = None,
     force: options.Force = False,
     json: options.Json = False,
+    tsv: options.Tsv = False,
     server: options.Server = None,
 ) -> None:
     """Check a collection's labels, each file without the references of its own experiment."""
+    options.one_format(json, tsv)
     _check_reports(html, multiqc, force)
     with backends.connect_to_store(server, collection) as client:
         result = client.audit(collection)
-    _present(result, json, html, multiqc)
+    _present(result, json, tsv, html, multiqc)
 
 
 def _check_reports(html: Path | None, multiqc: Path | None, force: bool) -> None:
@@ -83,13 +99,15 @@ def _check_reports(html: Path | None, multiqc: Path | None, force: bool) -> None
     saving.check_outputs(html, multiqc, force=force)
 
 
-def _present(result: "CheckResult", json: bool, html: Path | None, multiqc: Path | None) -> None:
+def _present(result: "CheckResult", json: bool, tsv: bool, html: Path | None, multiqc: Path | None) -> None:
     from peakmatch.cli import terminal
     from peakmatch.features.checks.report import render
 
     if json:
         for file in result.files:
             terminal.print_json(file)
+    elif tsv:
+        terminal.print_tsv(result.rows())
     else:
         terminal.print_report(result.report())
     if html:

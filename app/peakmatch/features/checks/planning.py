@@ -13,7 +13,6 @@ from peakmatch.features.checks.samples import (
     first_column,
     sample_name,
     split_replicate,
-    written_name,
 )
 from peakmatch.features.checks.verdicts import unread
 from peakmatch.labels import COLUMNS, column_key, value_key
@@ -24,7 +23,8 @@ from peakmatch_client.peaks import peak_names
 
 MAX_PATHS = 200_000
 _LONGEST_PATH = 4096
-_NAME_HEADINGS = [column.replace(" ", gap) for column in NAME_COLUMNS for gap in ("", " ", "_")]
+_NAME_COLUMNS = (*NAME_COLUMNS, "group")
+_NAME_HEADINGS = [column.replace(" ", gap) for column in _NAME_COLUMNS for gap in ("", " ", "_")]
 _ENDING = re.compile(
     r"(?i)[._](?:peaks?|seacr|macs[23]?|mLb|clN|stringent|relaxed|cut|(?:narrow|broad|gapped)peak"
     r"|bed|bigbed|bb|xls|gz|bgz|bz2|xz|zst)$"
@@ -75,7 +75,7 @@ def _steps(path: str) -> list[str]:
 
 
 def _common_steps(first: list[str], second: list[str]) -> tuple[int, int]:
-    """How many steps two paths share; then, the shorter `second` is, the better."""
+    """How many steps two paths share, and whether those are all of the second."""
     same = [one == other for one, other in zip(first, second, strict=False)]
     common = [*same, False].index(False)
     return common, common == len(second)
@@ -112,8 +112,9 @@ def _samples(table: Table) -> dict[str, tuple[int, dict[str, str]]]:
     samples: dict[str, tuple[int, dict[str, str]]] = {}
     for row in table.rows:
         labels = {key: value for key, value in row.cells.items() if not is_lane_column(column_key(key))}
-        if not (name := sample_name(labels)):
+        if not (column := first_column(labels, _NAME_COLUMNS)):
             raise InputError("missing_sample", f"Line {row.line} of the sheet names no sample.")
+        name = labels["sample"] = _pipeline_name(column, labels.pop(column), labels.get("replicate"))
         line, first = samples.setdefault(name, (row.line, labels))
         checked = [column for columns in COLUMNS.values() if (column := first_column(labels, columns))]
         if any(value_key(first.get(column, "")) != value_key(labels[column]) for column in checked):
@@ -123,12 +124,19 @@ def _samples(table: Table) -> dict[str, tuple[int, dict[str, str]]]:
     return samples
 
 
+def _pipeline_name(column: str, name: str, replicate: str | None) -> str:
+    """In nf-core's results, a `sample` gains `_REP1`, and a `group` gains `_R1`."""
+    mark = {"sample": "_REP", "group": "_R"}.get(column)
+    return f"{name}{mark}{replicate}" if mark and replicate else name
+
+
 def _is_control(labels: dict[str, str], named: set[str], has_peaks: bool) -> bool:
     """`CONTROL` may be an untreated sample, so a name alone makes a control only of a row without peaks."""
-    name, target = written_name(labels) or "", first_column(labels, COLUMNS["target"])
+    name, target = labels["sample"], first_column(labels, COLUMNS["target"])
     if target:
         return bool(says_control(labels[target]))
-    return not has_peaks and (value_key(name) in named or bool(says_control(name)))
+    is_named = not named.isdisjoint(map(value_key, (name, split_replicate(name)[0])))
+    return is_named or (not has_peaks and bool(says_control(name)))
 
 
 def _stem(path: str) -> str:
@@ -157,11 +165,11 @@ def _planned(
 ) -> PlannedFile:
     sample, refusal = sample_name(labels), None
     if not found:
-        refusal = unread(wanted, "file_not_found", f"No peak file was found for line {line} of the sheet.")
+        refusal = unread(
+            wanted, "file_not_found", f"No peak file was found for line {line} of the sheet.", sample
+        )
     elif len(found) > 1:
         message = f"Both {found[0]} and {found[1]} fit line {line} of the sheet. Give a folder with only one."
-        refusal = unread(wanted, "ambiguous_file", message)
-    if refusal:
-        refusal.sample = sample
+        refusal = unread(wanted, "ambiguous_file", message, sample)
     path = None if refusal else found[0]
     return PlannedFile(line=line, sample=sample, path=path, labels=labels, genome=genome, refusal=refusal)

@@ -18,7 +18,7 @@ _FILES = {"html": ("text/html", "check.html"), "multiqc": ("application/json", "
 
 @router.ask("/check/plan")
 def plan_check(file: bytes, paths: bytes | None) -> RunPlan:
-    """Each row's peak file and labels. A form holds the sheet as `file`, and `paths`: a file, a path a line."""
+    """Each row's peak file and labels. The form's `file` is the sheet; its `paths` has a path a line."""
     return plan(file, (paths or b"").decode(errors="replace").splitlines())
 
 

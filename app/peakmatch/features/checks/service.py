@@ -1,7 +1,6 @@
 """Checking a run's files against their labels. Nothing is stored: the caller keeps each file's evidence."""
 
 import io
-from functools import lru_cache
 from itertools import islice
 
 from pydantic import ValidationError
@@ -9,14 +8,15 @@ from pydantic import ValidationError
 from peakmatch.analysis.fingerprint import fingerprint
 from peakmatch.errors import InputError, LimitError
 from peakmatch.features.checks import pairs, verdicts
+from peakmatch.features.checks.samples import sample_name
 from peakmatch.features.checks.vocabulary import Vocabulary
-from peakmatch.models.bundle import Bundle, SpeciesBundle
+from peakmatch.models.bundle import Bundle
 from peakmatch.service.options import parse_labels
 from peakmatch.service.queries import UNNAMED
 from peakmatch_client.checks import CheckOptions, CheckResult, FileEvidence
 
 _LONGEST_LINE = 1 << 17
-_MAX_CONTAINERS, _MAX_VALUES = 30 * pairs.MAX_FILES, 200 * pairs.MAX_FILES
+_MAX_CONTAINERS, _MAX_VALUES = 45 * pairs.MAX_FILES, 300 * pairs.MAX_FILES
 
 
 def check_file(bundle: Bundle, data: bytes, options: CheckOptions) -> FileEvidence:
@@ -25,9 +25,9 @@ def check_file(bundle: Bundle, data: bytes, options: CheckOptions) -> FileEviden
     try:
         found = fingerprint(bundle, data, genome=options.genome, strict=options.strict)
     except InputError as error:
-        return verdicts.unread(name, error.code, error.message)
+        return verdicts.unread(name, error.code, error.message, sample_name(labels))
     species = bundle.of(found)
-    return verdicts.check_file(species, _vocabulary(species), found, name, labels)
+    return verdicts.check_file(species, Vocabulary(species), found, name, labels)
 
 
 def compare_files(data: bytes) -> CheckResult:
@@ -63,8 +63,3 @@ def _evidence(line: bytes, number: int) -> FileEvidence:
     except ValidationError:
         message = f"Line {number} is not an answer of /v1/check/file. Send them unchanged, one a line."
         raise InputError("bad_evidence", message) from None
-
-
-@lru_cache(maxsize=4)
-def _vocabulary(bundle: SpeciesBundle) -> Vocabulary:
-    return Vocabulary(bundle.heads)
