@@ -108,7 +108,9 @@ class _Examples:
         pooled = features.pooled(vectors)
         # word2vec leaves one direction, how common a file's regions are, ten times as long as any other.
         # But with no more files than dimensions, whitening would set all files equally far apart.
-        axes = whitening(pooled[:files], np.full(files, "all"), shrinkage=(vectors.shape[1] / files) ** 3)
+        axes = whitening(
+            pooled[:files], np.full(files, "all"), shrinkage=max(0, 2 * vectors.shape[1] / files - 1)
+        )
         vectors, pooled = (vectors - axes.centre) @ axes.matrix, (pooled - axes.centre) @ axes.matrix
         away = (np.tile(pooled[:files], (FORMS, 1)) - pooled) / features.lengths(_BROAD)[:, None]
         steady = vectors + features.ridge(np.arange(len(away)), away, _BROAD)
