@@ -1,5 +1,7 @@
 """Clocks, and rows of results."""
 
+import os
+import re
 import statistics
 import subprocess
 import sys
@@ -52,6 +54,19 @@ def seconds_and_memory(command: Sequence[object], **popen: Any) -> tuple[float, 
     with tempfile.NamedTemporaryFile("r") as kilobytes:
         seconds = whole_process([sys.executable, "-S", "-c", _LAUNCHER, kilobytes.name, *command], **popen)
         return seconds, int(kilobytes.read()) * 1024 / 1e9
+
+
+def cpu_and_own_memory(command: Sequence[object], **popen: Any) -> tuple[float, float]:
+    """CPU seconds, and the most GB seen that no file backs, and so no other process shares. Linux only."""
+    with subprocess.Popen([str(word) for word in command], **popen) as process:
+        kilobytes = 0
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            own = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+            kilobytes = max(kilobytes, int(own[1]) if own else 0)
+            time.sleep(0.02)
+    if ended[1]:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(ended[1]), process.args)
+    return ended[2].ru_utime + ended[2].ru_stime, kilobytes * 1024 / 1e9
 
 
 def ms(seconds: float) -> str:

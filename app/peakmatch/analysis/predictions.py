@@ -77,7 +77,8 @@ def predict(
     judgements = judge(bundle.heads, bundle.kernel, fingerprint)
     if within is not None:
         for label in judgements.keys() - {"target"}:
-            judgements[label] = _restricted(judgements[label], bundle.atlas.column(label)[within])
+            allowed = bundle.atlas.references.labels[label].distinct(within)
+            judgements[label] = _restricted(judgements[label], allowed)
     return predictions(judgements, ranking_length)
 
 
@@ -137,10 +138,10 @@ def _in_view_of(biosample: Judgement, tissue: Judgement, resident: list[str]) ->
     return replace(tissue, probabilities=probabilities, threshold=min(tissue.threshold, raised - 1e-9))
 
 
-def _restricted(judgement: Judgement, allowed: NDArray[np.str_]) -> Judgement:
+def _restricted(judgement: Judgement, allowed: set[str]) -> Judgement:
     """Drop the other values without passing their probability on: a poor match stays poor."""
     tree = judgement.head.tree
-    kept = tree.sums(np.isin(np.array(tree.names)[tree.leaf_of_column], allowed).astype(int)) > 0
+    kept = tree.sums(np.array([name in allowed for name in tree.names], dtype=int)[tree.leaf_of_column]) > 0
     if not kept.any():
         return replace(judgement, doubt=judgement.doubt or "No reference of this target has the label.")
     name = tree.names[judgement.best]

@@ -6,7 +6,10 @@ from peakmatch.analysis.fingerprint import Fingerprint
 from peakmatch.labels import PARTIAL_PEAKS, hierarchy_of
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.catalogue import FIGURES
+from peakmatch.models.layout import sample
 from peakmatch_client.results import QualityFigure
+
+_MOST_PEERS = 2000  # Of more, a sample gives the range.
 
 
 def quality(bundle: SpeciesBundle, fingerprint: Fingerprint, target: str | None) -> list[QualityFigure]:
@@ -23,9 +26,8 @@ def quality(bundle: SpeciesBundle, fingerprint: Fingerprint, target: str | None)
         name = terms.find(target) or target
         peers &= "target" in labels and labels["target"].among({name, *terms.narrower(name)})
     low = high = [None] * len(FIGURES)
-    if peers.any():
-        low, high = (
-            np.quantile(atlas.figures[peers], [0.05, 0.95], axis=0, method="nearest").round(4).tolist()
-        )
+    if len(rows := np.flatnonzero(peers)):
+        sampled = atlas.figures[rows[sample(len(rows), _MOST_PEERS)]]
+        low, high = np.quantile(sampled, [0.05, 0.95], axis=0, method="nearest").round(4).tolist()
     figures = zip(FIGURES, fingerprint.figures.round(4).tolist(), low, high, strict=True)
     return [QualityFigure(name=name, value=value, atlas_low=a, atlas_high=b) for name, value, a, b in figures]

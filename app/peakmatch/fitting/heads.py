@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +21,12 @@ from peakmatch.models.encoder import Encoder, Genomes, Model
 from peakmatch.models.heads import Heads, carried_scores
 from peakmatch.models.inputs import Copies, Inputs
 from peakmatch.models.kernel import MODEL_VIEWS, PROFILE_VIEWS, VIEWS, Kernel
+from peakmatch.models.scratch import scratch_array
 from peakmatch.models.universe import Profile, count, pack, unpack
 from peakmatch.progress import Progress, in_parallel, silently
 
 MAX_LANDMARKS = 1200
+_LANDMARKS_OF_EACH_LABEL = 100
 SMALL_FILE = (500, 5000)
 """The range of a small copy's size, in peaks or regions."""
 RESIDENT = "tissue-resident cell"
@@ -47,8 +50,12 @@ def fit_heads(
     human: SpeciesBundle | None = None,
     without: Collection[str] = (),
     progress: Progress = silently,
+    scratch: Path | None = None,
 ) -> Heads:
-    """`human` lends its references to another species. `without` names views, or `profile`, to skip."""
+    """`human` lends its references to another species. `without` names views, or `profile`, to skip.
+
+    With a `scratch` folder, the largest array is kept there and not in memory.
+    """
     bridge = None
     if human is not None and human.atlas.shapes is not None and atlas.shapes is not None:
         bridge = fit_bridge(
@@ -56,7 +63,9 @@ def fit_heads(
             Side(encoder.genomes.universe, encoder.catalogue, atlas, atlas.shapes),
         )
     chromosomes, dimensions = word_chromosomes(encoder.genomes), readable_dimensions(encoder.models)
-    return HeadsFit(atlas, schema, labels, chromosomes, dimensions, bridge, without, progress).heads()
+    return HeadsFit(
+        atlas, schema, labels, chromosomes, dimensions, bridge, without, progress, scratch
+    ).heads()
 
 
 def word_chromosomes(genomes: Genomes) -> NDArray[np.int64]:
@@ -78,6 +87,7 @@ class HeadsFit:
     bridge: Bridge | None = None
     unread: Collection[str] = ()
     progress: Progress = silently
+    scratch: Path | None = None
 
     @classmethod
     def behind(cls, heads: Heads, atlas: Atlas, schema: Schema) -> "HeadsFit":
@@ -159,7 +169,7 @@ class HeadsFit:
     def _rows(self) -> Rows:
         kernel = Kernel.of(self.atlas.inputs.take(self._landmarks), self.word_chromosome, self.dimensions)
         files, references = list(self._files()), len(self.atlas.profiles)
-        similarities = np.empty((len(VIEWS), len(files), len(self._landmarks)), dtype=np.float32)
+        similarities = scratch_array(self.scratch, (len(VIEWS), len(files), len(self._landmarks)), np.float32)
         for row, views in enumerate(
             in_parallel(kernel.similarities, files, self.progress, "Comparing files")
         ):
@@ -174,14 +184,20 @@ class HeadsFit:
 
 
 def representatives(columns: Sequence[NDArray[np.str_]], files: int) -> NDArray[np.int64]:
-    """All files or, of many, the `MAX_LANDMARKS` that keep the rarest values best represented."""
+    """All files or, of many, the `MAX_LANDMARKS` that keep the rarest values best represented.
+
+    A label that few files have gets its share, however many values the other labels have.
+    """
     turn, order = np.full(files, files), np.random.default_rng(0).permutation(files)
     for column in columns:
         seen: dict[str, int] = defaultdict(int)
-        for row, value in zip(order.tolist(), column[order].tolist(), strict=True):
-            if value:
-                turn[row] = min(turn[row], seen[value])
-                seen[value] += 1
+        rows = order[column[order] != ""]
+        own = np.empty(len(rows), dtype=np.int64)
+        for place, value in enumerate(column[rows].tolist()):
+            own[place] = seen[value]
+            seen[value] += 1
+        own[np.argsort(own, kind="stable")[:_LANDMARKS_OF_EACH_LABEL]] = -1
+        turn[rows] = np.minimum(turn[rows], own)
     return np.sort(order[np.argsort(turn[order], kind="stable")[:MAX_LANDMARKS]])
 
 

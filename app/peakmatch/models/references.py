@@ -61,6 +61,10 @@ class Column:
         """Each reference's text."""
         return np.array(self.values)[self.codes]
 
+    def distinct(self, rows: NDArray[np.bool_]) -> set[str]:
+        """The texts that these references have."""
+        return {self.values[code] for code in np.flatnonzero(np.bincount(self.codes[rows])).tolist()}
+
     def codes_through(self, text: str) -> int:
         """How many distinct texts sort before `text` or equal it."""
         return bisect_right(range(len(self.bounds) - 1), text, key=self.value)

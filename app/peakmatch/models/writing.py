@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -67,19 +68,29 @@ def write_bundle(
         "atlas": _mapped(atlas) if maps else atlas,
         "heads": heads,
     }
-    return _write(out, beside, encoder.genomes.species, _Species(entry, contents), schema)
+    return _write(out, beside, {encoder.genomes.species: _Species(entry, contents)}, schema)
 
 
 def replace_atlas(
     out: Path, species: SpeciesBundle, atlas: Atlas, heads: Heads, schema: Schema | None = None
 ) -> Bundle:
-    """The species' bundle with another atlas and heads. A store moves to it without embedding anything.
+    """The species' bundle with another atlas and heads. A store moves to it without embedding anything."""
+    changes = {species.name: (atlas, heads)}
+    return replace_atlases(out, species.bundle, changes, species.schema if schema is None else schema)
 
-    Arrays are streamed, so the atlas's may be memory-mapped files of any size.
-    """
-    atlas = _mapped(replace(atlas, points=species.search.project(atlas.vectors)), species.atlas)
-    changed = _Species(species.entry, {**species.parts, "atlas": atlas, "heads": heads})
-    return _write(out, species.bundle, species.name, changed, species.schema if schema is None else schema)
+
+def replace_atlases(
+    out: Path, bundle: Bundle, changes: Mapping[str, tuple[Atlas, Heads]], schema: Schema
+) -> Bundle:
+    """For several species at once. Arrays are streamed, so they may be memory-mapped files of any size."""
+
+    def changed(species: SpeciesBundle, atlas: Atlas, heads: Heads) -> _Species:
+        atlas = _mapped(replace(atlas, points=species.search.project(atlas.vectors)), species.atlas)
+        return _Species(species.entry, {**species.parts, "atlas": atlas, "heads": heads})
+
+    return _write(
+        out, bundle, {name: changed(bundle.species[name], *new) for name, new in changes.items()}, schema
+    )
 
 
 def _mapped(atlas: Atlas, before: Atlas | None = None) -> Atlas:
@@ -108,12 +119,15 @@ def _kept(species: SpeciesBundle) -> _Species:
     return _Species(species.entry, {**species.parts, **renewed})
 
 
-def _write(out: Path, base: Bundle | None, name: str, changed: _Species, schema: Schema) -> Bundle:
+def _write(out: Path, base: Bundle | None, changed: dict[str, _Species], schema: Schema) -> Bundle:
     """Nothing in `out` changes until every file is ready, and the manifest comes last."""
     check_output(out)
     existing = base.species if base else {}
-    _require_own_ids(changed.contents["atlas"], [other for key, other in existing.items() if key != name])
-    species = {key: changed if key == name else _kept(existing[key]) for key in [*existing, name]}
+    for new in changed.values():
+        _require_own_ids(
+            new.contents["atlas"], [old for name, old in existing.items() if name not in changed]
+        )
+    species = {name: changed.get(name) or _kept(existing[name]) for name in [*existing, *changed]}
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as scratch:
         staged = Path(scratch)
