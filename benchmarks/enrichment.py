@@ -30,5 +30,7 @@ def run(inputs: Inputs) -> None:
     )
     for size in (50, 5000, 500_000):
         path = inputs.resized(size)
-        seconds = medians({name: partial(enrich, path) for name, enrich in ways.items()}, rounds=1, warm_up=True)
+        seconds = medians(
+            {name: partial(enrich, path) for name, enrich in ways.items()}, rounds=1, warm_up=True
+        )
         row(f"{size:,}", *map(ms, seconds.values()), times(seconds["lola"] / seconds["same"]))

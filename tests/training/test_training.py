@@ -1,3 +1,5 @@
+import os
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -47,8 +49,34 @@ def test_the_command_builds_a_bundle_that_recognises_new_files(sheet, shipped, t
 
 
 def test_the_seed_decides_the_bundle(sheet, bundle, tmp_path):
-    assert train(sheet, tmp_path, tiny_settings(), GenomeFiles()).version == bundle.version
+    # The test of resuming shows that the same seed gives the same one.
     assert train(sheet, tmp_path, tiny_settings(seed=1), GenomeFiles()).version != bundle.version
+
+
+class Interruption(BaseException):
+    pass
+
+
+def test_an_interrupted_run_resumes_unless_a_file_has_changed(sheet, bundle, tmp_path):
+    def run(until=None):
+        stages = set()
+
+        def progress(steps, description):
+            if description == until:
+                raise Interruption
+            stages.add(description)
+            return steps
+
+        with suppress(Interruption):
+            train(sheet, tmp_path, tiny_settings(), GenomeFiles(), progress=progress)
+        return stages
+
+    assert "Training region-set2vec" in run(until="Training RE-VAE")
+    os.utime(sheet.with_name("3.bed"), (0, 0))
+    assert "Training region-set2vec" in run(until="Embedding the atlas")
+    assert not {"Training region-set2vec", "Training RE-VAE"} & run()
+    assert Bundle.load(tmp_path).version == bundle.version
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_a_training_file_gets_the_vectors_that_the_atlas_holds(sheet, bundle):

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
 from peakmatch.fitting.classes import class_columns
-from peakmatch.training.corpus import Corpus
-from peakmatch.training.pipeline import EXCLUDE, MIN_FILES, predicted_columns
+from peakmatch.training.corpus import EXCLUDE, Corpus
+from peakmatch.training.pipeline import MIN_FILES, predicted_columns
 from peakmatch.training.settings import TrainingSettings
 
 # A sheet with a `tasks` column and both fold columns asks for these: label, fold column, group column.

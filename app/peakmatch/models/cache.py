@@ -31,10 +31,11 @@ def load(kind: type[T], key: str, make: Callable[[], Iterable[bytes]]) -> T:
     """
     path = folder() / f"{key}.safetensors"
     with suppress(OSError, ValueError):
-        return _mapped(kind, path)
+        return mapped(kind, path)
     try:
-        _write(path, make)
-        return _mapped(kind, path)
+        _make_room(path.parent)
+        write(path, make())
+        return mapped(kind, path)
     except OSError:
         return in_memory(kind, make())
 
@@ -46,22 +47,25 @@ def in_memory(kind: type[T], chunks: Iterable[bytes]) -> T:
     return storage.view(kind, data)
 
 
-def _mapped(kind: type[T], path: Path) -> T:
+def mapped(kind: type[T], path: Path) -> T:
     with path.open("rb") as file:
         # Copy on write: numba would compile each kernel a second time for read-only arrays.
         return storage.view(kind, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
 
 
-def _write(path: Path, make: Callable[[], Iterable[bytes]]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for entry in path.parent.iterdir():
+def _make_room(parts: Path) -> None:
+    parts.mkdir(parents=True, exist_ok=True)
+    for entry in parts.iterdir():
         with suppress(OSError):
             if max((stat := entry.stat()).st_atime, stat.st_mtime) < time.time() - UNUSED_SECONDS:
                 entry.unlink()
+
+
+def write(path: Path, chunks: Iterable[bytes]) -> None:
     descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.writelines(make())
+            file.writelines(chunks)
             file.flush()
             os.fsync(descriptor)
         Path(partial).replace(path)

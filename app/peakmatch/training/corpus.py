@@ -23,6 +23,8 @@ from peakmatch.training.reference_genome import ReferenceGenome
 
 T = TypeVar("T")
 
+EXCLUDE = "exclude"
+"""A row with anything in this column, such as the reason, is not trained on."""
 _PEAKS_IN_MEMORY = 100_000_000  # About 2 GB. Files past this are read again at each pass.
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
 
 from peakmatch.labels import PARTIAL_PEAKS
 from peakmatch.regions.region_set import RegionSet
@@ -59,13 +60,21 @@ def label_codes(columns: Iterable[Column], dimensions: int, *, balance: float) -
     A value's length is its number of files to the power `-balance`, since regression favours large classes.
     A file with no value is at 0. There are no dimensions if no column tells any files apart.
     """
-    indicators = [column[:, None] == np.setdiff1d(column, [""]) for column in columns]
-    member = np.hstack([part if part.shape[1] > 1 else part[:, :0] for part in indicators])
-    sizes, labelled = member.sum(axis=0), member.any(axis=1)
+    member = hstack([_indicators(column) for column in columns], format="csr")
+    sizes, labelled = member.sum(axis=0), member.sum(axis=1) > 0
     if not len(sizes):
-        return np.zeros((len(member), 0))
-    codes = member * sizes**-balance @ _directions(np.sqrt(sizes), min(dimensions, len(sizes)))
+        return np.zeros((len(labelled), 0))
+    codes = member @ (sizes[:, None] ** -balance * _directions(np.sqrt(sizes), min(dimensions, len(sizes))))
     return codes - np.outer(labelled, codes[labelled].mean(axis=0))
+
+
+def _indicators(column: Column) -> csr_array:
+    """Shape (files, values); with no value if there is only one."""
+    rows = np.flatnonzero(column != "")
+    values, value = np.unique(column[rows], return_inverse=True)
+    if len(values) < 2:
+        return csr_array((len(column), 0))
+    return csr_array((np.ones(len(rows)), (rows, value)), (len(column), len(values)))
 
 
 def _directions(weights: NDArray[np.float64], dimensions: int) -> NDArray[np.float64]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +11,28 @@ import numpy as np
 from peakmatch.errors import InputError
 from peakmatch.fitting.classes import STANDARD_LABELS, class_columns
 from peakmatch.fitting.heads import fit_heads
+from peakmatch.models.atlas import Atlas
 from peakmatch.models.bundle import Bundle
-from peakmatch.models.encoder import Encoder, Model, Search
+from peakmatch.models.encoder import Encoder, Genomes, Model, Search
+from peakmatch.models.re_vae import ReVae
+from peakmatch.models.region_set2vec import RegionSet2Vec
 from peakmatch.models.writing import check_output, write_bundle
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
 from peakmatch.sheets.reading import read_sheet
 from peakmatch.training.atlas import build_atlas
-from peakmatch.training.corpus import Corpus
+from peakmatch.training.corpus import EXCLUDE, Corpus
+from peakmatch.training.extending import with_new_bridges
 from peakmatch.training.genome_files import GenomeFiles, read_reference_genome, sheet_genomes
 from peakmatch.training.genomes import survey
-from peakmatch.training.re_vae import fit_re_vae
+from peakmatch.training.re_vae import VaeHistory, fit_re_vae
 from peakmatch.training.reference_genome import ReferenceGenome
 from peakmatch.training.region_set2vec import train_region_set2vec
 from peakmatch.training.settings import TrainingSettings
 from peakmatch.training.spaces import fit_spaces
+from peakmatch.training.stages import Stages, file_state, resuming
 
 MIN_FILES = 4
-EXCLUDE = "exclude"
-"""A row with anything in this column, such as the reason, is not trained on."""
 
 
 def train(
@@ -86,32 +89,76 @@ def train_bundle(
     """Fit everything on `corpus` alone, and write it to `out`.
 
     `region_model` replaces region-set2vec. The other species of `beside` join the new one.
+    After an interruption, the same files and settings carry on from the last finished stage.
     """
     corpus = corpus.take(np.flatnonzero(corpus.column(EXCLUDE) == ""))
     if len(corpus) < MIN_FILES:
         raise InputError(
             "too_few_files", f"Training needs at least {MIN_FILES} files; there are {len(corpus)}."
         )
-    columns, seed = predicted_columns(corpus, settings), settings.seed
-    genomes = survey(corpus, reference, universe_size=settings.universe_size, progress=progress)
-    region_set2vec = region_model or train_region_set2vec(
-        corpus, reference, genomes.universe, settings.word2vec, seed=seed, progress=progress
+    columns = predicted_columns(corpus, settings)
+    files = [[file_state(sample.path), sample.assembly.name, sample.labels] for sample in corpus.samples]
+    with resuming(out, [files, reference, replace(settings, labels=()), region_model]) as stages:
+        encoder, atlas, history = _encoder_and_atlas(
+            corpus, reference, settings, region_model, stages, progress
+        )
+        human = beside.species.get("human") if beside and encoder.genomes.species != "human" else None
+        heads = fit_heads(
+            encoder, atlas, corpus.schema, columns, human=human, progress=progress, scratch=stages.folder
+        )
+        training = {
+            **(provenance or {}),
+            "files": len(corpus),
+            "settings": asdict(settings),
+            "re-vae": asdict(history),
+        }
+        bundle = write_bundle(out, encoder, atlas, heads, corpus.schema, training, beside=beside, maps=maps)
+        if encoder.genomes.species == "human":
+            bundle = with_new_bridges(bundle, progress)
+    return bundle
+
+
+@dataclass(frozen=True)
+class _FittedVae:
+    model: ReVae
+    history: VaeHistory
+
+
+def _encoder_and_atlas(
+    corpus: Corpus,
+    reference: ReferenceGenome,
+    settings: TrainingSettings,
+    region_model: Model | None,
+    stages: Stages,
+    progress: Progress,
+) -> tuple[Encoder, Atlas, VaeHistory]:
+    catalogue, seed = reference.catalogue, settings.seed
+    genomes = stages.keep(
+        Genomes,
+        "genomes",
+        lambda: survey(corpus, reference, universe_size=settings.universe_size, progress=progress),
     )
-    re_vae, history = fit_re_vae(
-        corpus, reference.catalogue.elements, settings.vae, seed=seed, progress=progress
+    region_set2vec = region_model or stages.keep(
+        RegionSet2Vec,
+        "region-set2vec",
+        lambda: train_region_set2vec(
+            corpus, reference, genomes.universe, settings.word2vec, seed=seed, progress=progress
+        ),
     )
-    models: dict[str, Model] = {"region-set2vec": region_set2vec, "re-vae": re_vae}
-    atlas = build_atlas(corpus, genomes.universe, reference.catalogue, models, progress)
-    encoder = Encoder(genomes, reference.catalogue, Search(fit_spaces(atlas, models)), models)
-    human = beside.species.get("human") if beside and genomes.species != "human" else None
-    heads = fit_heads(encoder, atlas, corpus.schema, columns, human=human, progress=progress)
-    training = {
-        **(provenance or {}),
-        "files": len(corpus),
-        "settings": asdict(settings),
-        "re-vae": asdict(history),
-    }
-    return write_bundle(out, encoder, atlas, heads, corpus.schema, training, beside=beside, maps=maps)
+    vae = stages.keep(
+        _FittedVae,
+        "re-vae",
+        lambda: _FittedVae(
+            *fit_re_vae(corpus, catalogue.elements, settings.vae, seed=seed, progress=progress)
+        ),
+    )
+    models: dict[str, Model] = {"region-set2vec": region_set2vec, "re-vae": vae.model}
+    atlas = stages.keep(
+        Atlas,
+        "atlas",
+        lambda: build_atlas(corpus, genomes.universe, catalogue, models, progress, stages.folder),
+    )
+    return Encoder(genomes, catalogue, Search(fit_spaces(atlas, models)), models), atlas, vae.history
 
 
 def predicted_columns(corpus: Corpus, settings: TrainingSettings) -> list[str]:
