@@ -1,4 +1,4 @@
-"""Enrichment beside gtars.lola, on the atlas's references of one cell line"""
+"""Enrichment beside gtars.lola, on the atlas's references of blood"""
 
 import os
 from functools import partial
@@ -8,7 +8,7 @@ from benchmarks import peers
 from benchmarks.inputs import Inputs
 from benchmarks.timing import heading, medians, ms, row, times
 
-WHERE = "biosample=K562"
+WHERE = "tissue=blood"
 
 
 def run(inputs: Inputs) -> None:

@@ -135,6 +135,7 @@ def test_refusals_name_their_cause(marked, shipped):
         ("empty_file", "background", [listed, b""], {"genome": "hg19"}),
         ("no_overlap", "model's regions", [b"chr1\t0\t10\n"], {"genome": "hg19"}),
         ("nothing_changed", "padj <= 0.05", [table(marked, "DESeq2", ["both"])], {"genome": "hg19"}),
+        ("bad_column", "cannot be read", [table(marked, "DESeq2").replace(b",-1,", b",(1),")], {}),
         ("bad_column", "no column 'beta'", [listed], {"fold_change": "beta"}),
     ]:
         with pytest.raises(PeakmatchError, match=words) as refusal:

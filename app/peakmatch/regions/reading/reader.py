@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmatch.errors import InputError
 from peakmatch.regions.peaks import Peaks
 from peakmatch.regions.reading import bigbed, compression, fields, limits, scanner, text
 from peakmatch.regions.reading.foreign import refuse_foreign_opening
@@ -36,7 +37,12 @@ def column_names(data: bytes) -> tuple[str, ...]:
 def read_column(data: bytes, column: int) -> NDArray[np.float32]:
     """A column's number in each row that `read_peaks` gives, or NaN."""
     values = _scan(data, column, strict=False, note_empty=False).values
-    return np.where(values == scanner.UNREADABLE, np.float32("nan"), values)
+    if (unreadable := values == scanner.UNREADABLE).mean() > 0.01:
+        raise InputError(
+            "bad_column",
+            f"Column {column + 1} has {unreadable.sum():,} numbers that cannot be read. Write them as -1.5.",
+        )
+    return np.where(unreadable, np.float32("nan"), values)
 
 
 def _scan(data: bytes, signal: int | None, *, strict: bool, note_empty: bool) -> Rows:
