@@ -9,7 +9,7 @@ from peakmatch_client import wording
 from peakmatch_client.frames import Record, Result
 from peakmatch_client.options import Filtering, Name, ReadOptions, Word
 from peakmatch_client.report import Cell, Column, Report, Section
-from peakmatch_client.results import InputReport
+from peakmatch_client.results import Experiment, InputReport
 
 SIGNIFICANT = 0.05
 _TERMS_SHOWN = 3
@@ -50,14 +50,6 @@ class Tested(Record):
     odds_ratio_low: float = Field(description="The lower end of its 95% interval, which sets the order.")
     p: float
     q: float = Field(description="Benjamini-Hochberg, over all references or all terms that were tested.")
-
-
-class Experiment(Record):
-    id: str
-    name: str
-    collection: str
-    labels: dict[str, str]
-    accession: str | None = None
 
 
 class EnrichedReference(Tested, Experiment):

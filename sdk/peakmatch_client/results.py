@@ -94,6 +94,14 @@ class QualityFigure(Record):
     atlas_high: float | None
 
 
+class Experiment(Record):
+    id: str
+    name: str
+    collection: str
+    labels: dict[str, str]
+    accession: str | None = None
+
+
 class Neighbor(Record):
     id: str
     name: str

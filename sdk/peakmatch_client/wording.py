@@ -11,7 +11,6 @@ from peakmatch_client.report import Cell, Column, Section
 
 if TYPE_CHECKING:
     from peakmatch_client import results
-    from peakmatch_client.enrichment import Experiment
 
 MAIN_LABELS = ("target", "biosample", "tissue")
 _SAME_FILE = 0.99  # Jaccard index
@@ -157,7 +156,9 @@ def neighbors(result: results.SearchResult) -> Section:
     return Section([*figures, *columns], rows)
 
 
-def label_columns(found: Sequence[results.Neighbor | Experiment]) -> tuple[list[Column], list[list[Cell]]]:
+def label_columns(
+    found: Sequence[results.Neighbor | results.Experiment],
+) -> tuple[list[Column], list[list[Cell]]]:
     """The columns that say what each experiment is and where it is from, and their cells."""
     keys = [key for key in MAIN_LABELS if any(key in near.labels for near in found)]
     own = [_own_labels(near) for near in found]
@@ -181,7 +182,7 @@ def label_columns(found: Sequence[results.Neighbor | Experiment]) -> tuple[list[
     return columns, rows
 
 
-def _own_labels(near: results.Neighbor | Experiment) -> str:
+def _own_labels(near: results.Neighbor | results.Experiment) -> str:
     labels = {} if near.collection == REFERENCE_COLLECTION else near.labels
     return labelled({key: value for key, value in labels.items() if key not in MAIN_LABELS})
 

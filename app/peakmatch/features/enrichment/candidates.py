@@ -46,7 +46,7 @@ class Candidates:
         return len(self.measures)
 
     def described(self, number: int) -> dict[str, Any]:
-        """The fields of `peakmatch_client.enrichment.Experiment`."""
+        """The fields of `peakmatch_client.results.Experiment`."""
         batch = int(np.searchsorted(self._firsts, number, side="right")) - 1
         collection, references, rows = self._batches[batch]
         found = references[rows[number - self._firsts[batch]]]
