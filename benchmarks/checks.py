@@ -79,8 +79,8 @@ def held_out(
 
 
 def true_labels(files: Sequence[HeldOut], tally: Tally, name: str) -> None:
-    for file in files:
-        found = file.check(**file.labels)
+    """As one run, so that a false swap counts too."""
+    for found in pairs.compare([file.check(**file.labels) for file in files]).files:
         conflicts = {check.key for check in found.checks if check.verdict == "conflicts"}
         tally[f"{name}: false conflict on target or biosample"].append(bool(conflicts - {"tissue"}))
         tally[f"{name}: false conflict, with tissue too"].append(bool(conflicts))

@@ -205,7 +205,7 @@ class CheckResult(Result):
         names = list(dict.fromkeys(figure.name for _, quality in rated for figure in quality.figures))
         columns = [Column("Sample"), Column("Usual for"), *(Column(figure_title(name)) for name in names)]
         rows = [
-            [Cell(name), Cell(quality.target or "any target"), *map(_beside_range, quality.figures)]
+            [Cell(name), Cell(quality.target or "any target"), *map(beside_range, quality.figures)]
             for name, quality in rated
         ]
         return Section(columns, rows)
@@ -249,7 +249,7 @@ def _stated_and_seen(check: LabelCheck, seen: str | None) -> Cell:
     return Cell(f"{check.stated} (looks like {seen or check.best})", _TONES[check.verdict])
 
 
-def _beside_range(figure: QualityFigure) -> Cell:
+def beside_range(figure: QualityFigure) -> Cell:
     _, value, usual, remark = figure_cells(figure)
     return Cell(
         f"{value.text} ({usual.text})" if usual.text else value.text, "warning" if remark.text else "plain"

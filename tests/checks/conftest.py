@@ -11,11 +11,11 @@ __all__ = ["cli", "cli_server", "remote"]
 # A file's name, what it is, and what the sheet says. b and d are swapped; f repeats e.
 RUN = [
     ("a.bed", ("H3K4me3", "K562", 0), "H3K4me3,K-562"),
-    ("b.bed", ("H3K4me3", "K562", 1), "CTCF,GM12878"),
-    ("c.bed", ("CTCF", "GM12878", 0), "anti-CTCF,gm12878"),
-    ("d.bed", ("CTCF", "GM12878", 1), "H3K4me3,K562"),
-    ("e.bed", ("POLR2A", "HeLa-S3", 0), "Pol II,HeLa"),
-    ("f.bed", ("POLR2A", "HeLa-S3", 0), "Pol2,<b>$my line$</b>"),
+    ("b.bed", ("H3K4me3", "K562", 1), "H3K36me3,GM12878"),
+    ("c.bed", ("H3K36me3", "GM12878", 0), "anti-H3K36me3,gm12878"),
+    ("d.bed", ("H3K36me3", "GM12878", 1), "H3K4me3,K562"),
+    ("e.bed", ("H3K4me3", "HeLa-S3", 0), "promoter mark,HeLa"),
+    ("f.bed", ("H3K4me3", "HeLa-S3", 0), "H3K4me3,<b>$my line$</b>"),
 ]
 
 

@@ -37,7 +37,7 @@ def test_check_names_the_swap_the_replicates_and_the_duplicate(cli, sheet, tmp_p
 
 @pytest.mark.parametrize(
     ("rows", "status"),
-    [("a.bed,K562\nc.bed,Jurkat", 0), ("a.bed,K562\ngone.bed,K562", 1), ("gone.bed,K562", 1)],
+    [("a.bed,K562\nc.bed,my line", 0), ("a.bed,K562\ngone.bed,K562", 1), ("gone.bed,K562", 1)],
 )
 def test_unsure_passes_and_a_refusal_does_not(cli, sheet, rows, status):
     (other := sheet.with_name("other.csv")).write_text(f"file,biosample\n{rows}\n")
@@ -62,7 +62,7 @@ def test_reports_keep_text_as_text_and_are_the_same_through_the_sdk(cli, client,
     assert "<b>$my" not in page.read_text() + table.read_text()
     content = json.loads(table.read_text())["data"]
     assert [row["Verdict"] for row in content.values()] == VERDICTS
-    assert "Swapped (row 4)" in content["2 b.bed"]["Pairs"]
+    assert "Swapped (d.bed)" in content["b"]["Pairs"]
 
     result = client.check([(row.path, {"labels": row.labels}) for row in read_sheet(sheet)], progress=False)
     assert result.to_pandas().verdict.tolist() == VERDICTS

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
 
+from peakmatch.analysis.fingerprint import fingerprint
+from peakmatch.analysis.predictions import predict
 from peakmatch.errors import PeakmatchError
+from peakmatch.examples import example_peaks
 from peakmatch.features.checks import pairs, sketches
 from peakmatch.features.checks.service import check_file
 from peakmatch.models.universe import unpack
+from peakmatch.regions.region_set import RegionSet
 from peakmatch_client.checks import CheckOptions
 
 
@@ -12,7 +16,7 @@ from peakmatch_client.checks import CheckOptions
 def check(bundle, peaks):
     def run(what, name="x", **labels):
         options = CheckOptions(
-            name=name, genome="hg38", label=[f"{key}={one}" for key, one in labels.items()]
+            name=name, genome="hg38", label=[f"{key}={value}" for key, value in labels.items()]
         )
         return check_file(bundle.bundle, peaks(*what), options)
 
@@ -20,37 +24,97 @@ def check(bundle, peaks):
 
 
 def kinds(result):
-    return {(one.kind, *one.files) for one in result.findings}
+    return {(pair.kind, *pair.files) for pair in result.findings}
+
+
+K562 = ("H3K4me3", "K562")
 
 
 @pytest.mark.parametrize(
     ("what", "labels", "causes"),
     [
-        (("CTCF", "K562"), {"Factor": "ctcf-human", "Cell Line": "K562 cells"}, ["matches", "matches"]),
-        (("CTCF", "K562"), {"Tissue": "K562", "mark": "N/A"}, ["matches"]),
-        (("CTCF", "K562"), {"assay": "ChIP-seq", "organ": "Blood"}, ["matches"]),
-        (("CTCF", "K562"), {"assay": "ATAC-seq"}, ["differs"]),
-        (("CTCF", "K562"), {"target": "CTCF", "antibody": "ab70303"}, ["matches"]),
-        (("CTCF", "K562"), {"target": "H3K27me3", "biosample": "GM12878"}, ["differs", "differs"]),
-        (("CTCF", "K562"), {"tissue": "liver"}, ["differs"]),
-        (("CTCF", "K562"), {"target": "RAD21"}, ["related"]),
-        (("CTCF", "K562"), {"target": "IgG", "biosample": "Jurkat"}, ["unknown", "unknown"]),
-        (("CTCF", "K562"), {"biosample": "Caco-2"}, ["few_references"]),
-        (("CTCF", "GM12878"), {"biosample": "GM12891"}, ["related"]),
-        (("CTCF", "NHEK"), {"biosample": "HMEC", "tissue": "breast"}, ["related", "related"]),
-        (("CTCF", "K562", 0, 300), {"target": "CTCF", "biosample": "HepG2"}, ["doubtful", "doubtful"]),
-        (("CTCF", "K562"), {"batch": "7"}, []),
+        (K562, {"Factor": "h3k4me3-human", "Cell Line": "K562 cells"}, ["matches", "matches"]),
+        (K562, {"Tissue": "K562", "mark": "N/A"}, ["matches"]),
+        (K562, {"assay": "ChIP-seq", "organ": "Blood"}, ["matches"]),
+        (K562, {"target": "H3K4me3", "antibody": "ab8580"}, ["matches"]),
+        (K562, {"target": "histone mark", "biosample": "CVCL_0004"}, ["matches", "matches"]),
+        (K562, {"biosample": "cancer line"}, ["matches"]),
+        (("H3K4me3", "HeLa-S3"), {"biosample": "HeLa"}, ["matches"]),
+        (K562, {"assay": "ATAC-seq"}, ["differs"]),
+        (K562, {"target": "H3K27me3", "biosample": "GM12878"}, ["differs", "differs"]),
+        (K562, {"tissue": "liver"}, ["differs"]),
+        (K562, {"biosample": "SW480"}, ["differs"]),
+        (K562, {"biosample": "HEL"}, ["related"]),
+        (K562, {"tissue": "cord blood"}, ["consistent"]),
+        (K562, {"target": "IgG", "biosample": "my line"}, ["unknown", "unknown"]),
+        ((*K562, 0, 300), {"target": "H3K4me3", "biosample": "HepG2"}, ["doubtful", "doubtful"]),
+        (K562, {"batch": "7"}, []),
     ],
 )
 def test_each_label_gets_its_verdict(check, what, labels, causes):
     found = check(what, **labels)
-    assert [one.cause for one in found.checks] == causes
+    assert [label.cause for label in found.checks] == causes
     expected = "conflicts" if "differs" in causes else "agrees" if set(causes) == {"matches"} else "unsure"
     assert found.verdict == expected
 
 
+def test_a_best_guess_agrees_only_where_the_prediction_is_confident(bundle, check, peaks):
+    outcomes = set()
+    for what in (K562, ("MAX", "K562", 0, 700), ("H3K9me3", "HUVEC", 0, 700)):
+        for key, guess in predict(bundle, fingerprint(bundle, peaks(*what), genome="hg38")).items():
+            outcomes.add((guess.confident, check(what, **{key: guess.label}).checks[0].verdict))
+    assert outcomes == {(True, "agrees"), (False, "unsure")}
+
+
+@pytest.mark.parametrize(
+    ("what", "target", "faults"),
+    [
+        (("CTCF", "K562", 0, 1500), "CTCF", ["few_peaks"]),
+        (("CTCF", "K562"), "CTCF", []),
+        (("open chromatin", "K562", 0, 80_000), "GATA1", ["open_chromatin"]),
+        (("open chromatin", "K562", 0, 80_000), "ATAC", []),
+        (K562, "FOXA1", ["promoters"]),
+        (K562, "ZNF999", ["promoters"]),
+        (K562, "H3K4me3", []),
+    ],
+)
+def test_a_failed_experiment_is_named_and_never_agrees(check, what, target, faults):
+    found = check(what, target=target)
+    assert found.quality.faults == faults
+    assert not faults or (found.verdict != "agrees" and found.quality.reason in found.reason)
+
+
+def test_peaks_in_exclusion_regions_are_artefacts(bundle, peaks):
+    edges, assembly = bundle.catalogue.exclusion["hg38"], bundle.assemblies["hg38"]
+    starts = np.concatenate([np.arange(start, end - 200, 400)[:20] for start, end in edges.reshape(-1, 2)])
+    data = RegionSet.sorting(assembly, starts, starts + 200, None).to_bed()
+    options = CheckOptions(genome="hg38", label=["target=H3K9me3"])
+    assert "artefacts" in check_file(bundle.bundle, data, options).quality.faults
+
+
+def test_the_usual_range_is_that_of_the_stated_target(bundle, check):
+    counts = [
+        bundle.atlas.figures[row, 0]
+        for row, reference in enumerate(bundle.atlas.references)
+        if (reference.labels.get("target"), reference.labels["peaks"]) == ("CTCF", "called")
+    ]
+    quality = check(K562, target="anti-CTCF").quality
+    assert quality.target == "CTCF"
+    assert np.mean(np.array(counts) < quality.figures[0].atlas_low) == pytest.approx(0.05, abs=0.02)
+
+
+def test_a_mouse_file_is_checked_alike(bundle):
+    data = example_peaks(bundle.bundle.species["mouse"], target="H3K4me3", seed=0, peaks=20_000)
+    right, wrong = (
+        check_file(bundle.bundle, data, CheckOptions(label=[f"target={target}"]))
+        for target in ("histone mark", "CTCF")
+    )
+    assert (right.input.species, right.verdict, wrong.verdict) == ("mouse", "agrees", "conflicts")
+
+
 def test_a_name_changes_nothing(check):
     plain, misleading = (check(("CTCF", "K562"), name, target="CTCF") for name in ("x", "HepG2_H3K9me3.bed"))
+    assert check(("CTCF", "K562"), sample="HepG2_H3K9me3").looks_like == plain.looks_like
     assert plain.model_dump(exclude={"file"}) == misleading.model_dump(exclude={"file"})
 
 
@@ -58,15 +122,15 @@ def test_a_sound_run_has_no_findings(check):
     run = [
         check((target, line, seed, size), target=target, biosample=line)
         for target, line, size in [
-            ("CTCF", "K562", 35_000),
-            ("CTCF", "GM12878", 25_000),
+            ("open chromatin", "K562", 80_000),
+            ("H3K4me3", "GM12878", 15_000),
             ("H3K4me3", "K562", 15_000),
         ]
         for seed in (0, 1)
     ]
     result = pairs.compare(run)
     assert result.findings == []
-    assert {one.verdict for one in result.files} == {"agrees"}
+    assert {file.verdict for file in result.files} == {"agrees"}
 
 
 def test_a_swap_with_a_line_that_the_atlas_lacks_leaves_that_label_unsure(check):
@@ -76,14 +140,14 @@ def test_a_swap_with_a_line_that_the_atlas_lacks_leaves_that_label_unsure(check)
     other = other.model_copy(update={"verdict": "unsure", "checks": [vague]})
     result = pairs.compare([mine, other])
     assert kinds(result) == {("swap", "a", "b")}
-    assert [one.verdict for one in result.files] == ["unsure", "conflicts"]
+    assert [file.verdict for file in result.files] == ["unsure", "conflicts"]
     assert other.verdict == "unsure"
 
 
 def test_labels_shifted_by_a_row_are_conflicts_but_no_pairs(check):
     lines = ["K562", "GM12878", "HeLa-S3"]
     result = pairs.compare([check(("CTCF", line), biosample=lines[at - 1]) for at, line in enumerate(lines)])
-    assert [one.verdict for one in result.files] == ["conflicts"] * 3
+    assert [file.verdict for file in result.files] == ["conflicts"] * 3
     assert result.findings == []
 
 

@@ -8,11 +8,10 @@ from peakmatch.labels import Hierarchy, value_key
 from peakmatch_client.checks import Cause, LabelCheck, Verdict
 from peakmatch_client.wording import percent
 
-LIKELY = 0.5
 ODDS = 100
-"""A conflict takes a likely rival that is this many times as probable as the stated label."""
+"""A conflict takes a confident rival that is this many times as probable as the stated label."""
 WELL_KNOWN = 3
-"""Independent experiments behind a term, for it to be ruled out. A confident rival counts as one."""
+"""Independent experiments behind a term, for it to be ruled out."""
 
 VERDICTS: dict[Cause, Verdict] = {"matches": "agrees", "differs": "conflicts", "mixed": "conflicts"}
 _REASONS: dict[Cause, str] = {
@@ -101,7 +100,7 @@ class Claim:
     def reason(self) -> str:
         judgement, tree = self.judgement, self.judgement.head.tree
         path = tree.path(judgement.best)
-        seen = next((node for node in path if judgement.probabilities[node] >= LIKELY), judgement.best)
+        seen = next(filter(judgement.is_confident, path), judgement.best)
         tested = self._ruled_out or self.term
         tested_text = f"{tested} ({percent(self.probability(tested))})"
         return judgement.doubt or _REASONS[self.cause].format(
@@ -140,14 +139,15 @@ class Claim:
 
     @cached_property
     def _ruled_out(self) -> str | None:
-        if self._rival is None:
+        """The stated term or, where the atlas has too little of it, its whole side of the hierarchy."""
+        if self._rival is None or not self.judgement.is_confident(self._rival):
             return None
-        chance, sure = self.judgement.probabilities[self._rival], self.judgement.is_confident(self._rival)
-        # Only a confident tissue has been cleared of being some cancer line's.
-        if not (sure or (self.key != "tissue" and chance >= LIKELY)):
-            return None
-        term = self.backed_by(WELL_KNOWN - sure)
-        return term if term and chance >= ODDS * self.probability(term) else None
+        tree, chance = self.judgement.head.tree, self.judgement.probabilities[self._rival]
+        shared = {tree.names[node] for node in tree.path(self._rival)}
+        side = [self.term, *(term for term in self.terms.path(self.term) if term not in shared)][-1]
+        term = self.term if self._experiments(self.term) >= WELL_KNOWN else side
+        is_out = self._experiments(term) >= WELL_KNOWN and chance >= ODDS * self.probability(term)
+        return term if is_out else None
 
     @cached_property
     def _shared(self) -> str | None:

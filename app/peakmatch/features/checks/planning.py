@@ -1,6 +1,5 @@
 """Which of a pipeline's peak files each row of its sheet has. No file is opened."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -10,6 +9,7 @@ from peakmatch.errors import InputError, LimitError
 from peakmatch.features.checks.pairs import require_few_enough
 from peakmatch.features.checks.samples import (
     NAME_COLUMNS,
+    file_stem,
     first_column,
     sample_name,
     split_replicate,
@@ -25,10 +25,6 @@ MAX_PATHS = 200_000
 _LONGEST_PATH = 4096
 _NAME_COLUMNS = (*NAME_COLUMNS, "group")
 _NAME_HEADINGS = [column.replace(" ", gap) for column in _NAME_COLUMNS for gap in ("", " ", "_")]
-_ENDING = re.compile(
-    r"(?i)[._](?:peaks?|seacr|macs[23]?|mLb|clN|stringent|relaxed|cut|(?:narrow|broad|gapped)peak"
-    r"|bed|bigbed|bb|xls|gz|bgz|bz2|xz|zst)$"
-)
 _FORMS = ("narrowpeak", "broadpeak", "stringent", "relaxed", "peak")
 """Of one sample's files, the first that has one of these words in its name is taken."""
 _ATAC_OUTPUT = ".mLb.clN_peaks."
@@ -76,7 +72,7 @@ def _steps(path: str) -> list[str]:
 
 def _common_steps(first: list[str], second: list[str]) -> tuple[int, int]:
     """How many steps two paths share, and whether those are all of the second."""
-    same = [one == other for one, other in zip(first, second, strict=False)]
+    same = [step == other for step, other in zip(first, second, strict=False)]
     common = [*same, False].index(False)
     return common, common == len(second)
 
@@ -84,7 +80,7 @@ def _common_steps(first: list[str], second: list[str]) -> tuple[int, int]:
 def _by_sample(table: Table, paths: Sequence[str]) -> tuple[list[PlannedFile], list[str]]:
     by_stem = defaultdict(list)
     for path in peak_names(paths):
-        by_stem[_sample_key(_stem(path))].append(path)
+        by_stem[_sample_key(file_stem(path))].append(path)
     pointers = [column for column in table.header if column_key(column) in ("control", "controlid")]
     named = {value_key(row.cells[column]) for row in table.rows for column in pointers if column in row.cells}
     files, controls = [], []
@@ -139,16 +135,9 @@ def _is_control(labels: dict[str, str], named: set[str], has_peaks: bool) -> boo
     return is_named or (not has_peaks and bool(says_control(name)))
 
 
-def _stem(path: str) -> str:
-    name = _steps(path)[0][-255:]
-    while ending := _ENDING.search(name):
-        name = name[: ending.start()]
-    return name
-
-
 def _sample_key(name: str) -> tuple[str, str | None]:
     """nf-core writes a space in a name as `_`."""
-    return split_replicate(_stem(value_key(name).replace(" ", "_")))
+    return split_replicate(file_stem(value_key(name).replace(" ", "_")))
 
 
 def _best_form(paths: list[str]) -> list[str]:

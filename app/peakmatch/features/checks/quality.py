@@ -16,7 +16,7 @@ from peakmatch_client.wording import percent
 
 RANGE_EXPERIMENTS = 5
 """With fewer independent experiments of a target, the range is that of a broader term."""
-FEW = 0.25
+FEW = 0.125
 """Of the low end of the usual number of peaks."""
 MOSTLY_PROMOTERS, MORE_PROMOTERS = 0.6, 0.2
 _is_histone = re.compile(r"(?i)(?:anti.)?h(?:[134]|2[ab])").match

@@ -1,23 +1,34 @@
 """A check or an audit as a page to read, and as MultiQC custom content."""
 
 import json
+import re
 from collections import Counter
 from html import escape
 from typing import Any
 
+from peakmatch.features.checks.samples import file_stem
 from peakmatch.reports.report import Report
-from peakmatch_client.checks import CheckResult, FileCheck, Format, LabelCheck, Verdict
+from peakmatch_client.checks import (
+    CheckResult,
+    FileCheck,
+    Format,
+    LabelCheck,
+    Verdict,
+    beside_range,
+    quality_verdict,
+)
+from peakmatch_client.wording import figure_title
 
 _COLOURS: dict[Verdict, str] = {"conflicts": "#d1495b", "unsure": "#e08a00", "agrees": "#1b9e77"}
 _REMARKS = {
     "conflicts": "The peaks contradict a label.",
-    "unsure": "A label can be neither confirmed nor ruled out.",
-    "agrees": "The peaks support every label.",
+    "unsure": "Neither confirmed nor ruled out.",
+    "agrees": "The peaks support every stated label.",
 }
 _FINDINGS = {"swap": "Swapped", "replicates": "Replicates disagree", "duplicate": "Duplicate"}
 _MOST_LABELS = 24
 _MOST_PANELS = 6
-_LONGEST_NAME = 32
+_LONGEST_NAME = 40
 
 
 def render(result: CheckResult, form: Format) -> bytes:
@@ -26,39 +37,52 @@ def render(result: CheckResult, form: Format) -> bytes:
 
 
 def _page(result: CheckResult) -> Report:
-    files, tally = result.files, Counter(one.verdict for one in result.files)
+    files, tally = result.files, Counter(file.verdict for file in result.files)
     subtitle = f"Files: {len(files):,}. Bundle: {result.bundle or 'none'}."
-    if any(one.id for one in files):
+    if any(file.id for file in files):
         subtitle += " Each file is judged without the references of its own experiment."
     report = Report("Sample check", subtitle)
     tiles = [(verdict.capitalize(), tally[verdict], _REMARKS[verdict]) for verdict in _COLOURS]
-    report.tiles(
-        [*tiles, ("Pairs", len(result.findings), "Swaps, replicates that disagree, and duplicates.")]
-    )
+    poor = sum(bool(file.quality and file.quality.faults) for file in files)
+    report.tiles([*tiles, ("Poor quality", poor, "The experiment may have failed.")])
+    for text in result.scope():
+        report.warning(text)
     if result.findings:
         report.section("Pairs")
-        report.table([{"Kind": _FINDINGS[one.kind], "Finding": one.message} for one in result.findings])
-    if tally["conflicts"]:
-        report.section("Conflicts")
-        report.table([_row(one) for one in files if one.verdict == "conflicts"])
+        report.table([{"Kind": _FINDINGS[pair.kind], "Finding": pair.message} for pair in result.findings])
+    report.section("Samples")
+    report.table(result.labels())
+    report.section("Evidence")
+    worst_first = sorted(files, key=lambda file: list(_COLOURS).index(file.verdict))
+    report.table([_evidence(file) for file in worst_first if file.verdict != "agrees"])
+    report.table(
+        [_evidence(file) for file in files if file.verdict == "agrees"], folded="The files that agree"
+    )
+    if (quality := result.quality()).rows:
+        report.section("Quality")
+        report.text(
+            "In brackets: from the 5th to the 95th percentile of the atlas's files of the stated target."
+        )
+        report.table(quality)
     _draw_labels(report, files)
     _draw_likeness(report, result)
-    report.section("The other files")
-    report.table([_row(one) for one in files if one.verdict == "unsure"])
-    report.table([_row(one) for one in files if one.verdict == "agrees"], folded="The files that agree")
     return report
 
 
-def _row(file: FileCheck) -> dict[str, object]:
+def _evidence(file: FileCheck) -> dict[str, object]:
     warnings = [text for text in (file.input.warnings if file.input else []) if text not in file.reason]
-    stated = {one.key.capitalize(): one.stated for one in file.checks}
-    evidence = " ".join([file.reason, *warnings])
-    return {"File": file.file, "Verdict": file.verdict, "Evidence": evidence, **stated}
+    sources = [f"The {check.key} is from {check.source}." for check in file.checks if check.source]
+    where = [f"File: {file.file}"] if file.sample else []
+    return {
+        "Sample": file.name,
+        "Verdict": file.verdict,
+        "Evidence": " ".join([file.reason, *warnings, *sources, *where]),
+    }
 
 
 def _draw_labels(report: Report, files: list[FileCheck]) -> None:
-    checks = [one for file in files for one in file.checks]
-    keys = list(dict.fromkeys(one.key for one in checks))[:_MOST_PANELS]
+    checks = [check for file in files for check in file.checks]
+    keys = list(dict.fromkeys(check.key for check in checks))[:_MOST_PANELS]
     if not keys:
         return
     report.section("Stated and seen")
@@ -68,11 +92,11 @@ def _draw_labels(report: Report, files: list[FileCheck]) -> None:
     )
     with report.figure(caption, panels=len(keys), columns=2, size=(5.4, 4.8)) as panels:
         for key, axes in zip(keys, panels, strict=True):
-            _draw_label(axes, key, [one for one in checks if one.key == key])
+            _draw_label(axes, key, [check for check in checks if check.key == key])
 
 
 def _draw_label(axes: Any, key: str, checks: list[LabelCheck]) -> None:
-    cells = Counter((one.read_as or one.stated, one.best, one.verdict) for one in checks)
+    cells = Counter((check.read_as or check.stated, check.best, check.verdict) for check in checks)
     ranked = sorted(cells, key=lambda cell: (cell[2] != "conflicts", -cells[cell]))
     rows = sorted(list(dict.fromkeys(stated for stated, _, _ in ranked))[:_MOST_LABELS], key=str.casefold)
     guesses = dict.fromkeys(best for stated, best, _ in ranked if stated in rows and best not in rows)
@@ -97,7 +121,7 @@ def _draw_label(axes: Any, key: str, checks: list[LabelCheck]) -> None:
 def _draw_likeness(report: Report, result: CheckResult) -> None:
     matrix, files = result.correlations, result.files
     order = sorted(
-        (row for row, one in enumerate(files) if not one.error), key=lambda at: files[at].group or ""
+        (row for row, file in enumerate(files) if not file.error), key=lambda at: files[at].group or ""
     )
     if not matrix or len(order) < 2 or {len(matrix), *map(len, matrix)} != {len(files)}:
         return
@@ -106,7 +130,7 @@ def _draw_likeness(report: Report, result: CheckResult) -> None:
         "Correlation of the regions that two files cover, sorted by stated labels. Replicates should form "
         "dark blocks on the diagonal. Names have the colour of their verdict."
     )
-    side, names = min(4.2 + 0.16 * len(order), 11.5), [_short(files[row].file) for row in order]
+    side, names = min(4.2 + 0.16 * len(order), 11.5), distinct_names([files[row].name for row in order])
     with report.figure(caption, size=(side + 0.8, side)) as (axes,):
         values = [[matrix[row][column] for column in order] for row in order]
         image = axes.imshow(values, cmap="Blues", vmin=0, vmax=1, interpolation="none")
@@ -124,20 +148,38 @@ def _short(name: str) -> str:
     return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
 
 
+def distinct_names(names: list[str]) -> list[str]:
+    """Long names lose the folders and words that all share, and gain numbers if they still look alike."""
+    if max(map(len, names)) > _LONGEST_NAME:
+        words = [re.split(r"(?<=[/\\_.])(?!$)", name) for name in names]
+        for end in (0, -1):
+            while all(len(name) > 1 and name[end] == words[0][end] for name in words):
+                words = [name[1:] if end == 0 else name[:-1] for name in words]
+        names = ["".join(name).rstrip("/\\_.") for name in words]
+    return _numbered_if_alike(list(map(_short, names)))
+
+
+def _numbered_if_alike(names: list[str]) -> list[str]:
+    times = Counter(names)
+    return [f"{name} ({row})" if times[name] > 1 else name for row, name in enumerate(names, 1)]
+
+
 def _multiqc(result: CheckResult) -> dict[str, Any]:
-    """MultiQC reads a table's cells as HTML, so all text is escaped."""
-    # It also cuts folders and endings off names, and keeps one row of those that are then alike.
-    digits = len(str(len(result.files)))
-    rows = {
-        f"{at + 1:0{digits}} {escape(file.file).replace('/', '|')}": _multiqc_row(at, file)
-        for at, file in enumerate(result.files)
-    }
+    """MultiQC reads a table's cells as HTML, so all text is escaped. It merges rows of one name."""
+    names = _numbered_if_alike(
+        [escape(file.sample or file_stem(file.file)).replace("/", "|") for file in result.files]
+    )
+    rows = {name: _multiqc_row(row, result.files) for row, name in enumerate(names)}
     headers: dict[str, dict[str, Any]] = {key: {"scale": False} for row in rows.values() for key in row}
     rules = {"pass": [{"s_eq": "agrees"}], "warn": [{"s_eq": "unsure"}], "fail": [{"s_eq": "conflicts"}]}
+    about = [
+        "Each peak file against its stated labels. The hidden column Evidence says why.",
+        *result.scope(),
+    ]
     return {
         "id": "peakmatch",
         "section_name": "peakmatch sample check",
-        "description": "Each peak file against its stated labels. The hidden column Evidence says why.",
+        "description": escape(" ".join(about)),
         "plot_type": "table",
         "pconfig": {"id": "peakmatch_check", "title": "peakmatch: sample check", "no_violin": True},
         "headers": headers | {"Verdict": {"cond_formatting_rules": rules}, "Evidence": {"hidden": True}},
@@ -145,9 +187,19 @@ def _multiqc(result: CheckResult) -> dict[str, Any]:
     }
 
 
-def _multiqc_row(at: int, file: FileCheck) -> dict[str, str]:
-    pairs = [f"{_FINDINGS[one.kind]} (row {sum(one.rows) - at + 1})" for one in file.findings]
-    row = {"Verdict": file.verdict, "Pairs": "Refused" if file.error else ", ".join(pairs)}
-    for one in file.checks:
-        row |= {f"Stated {one.key}": one.stated, f"Seen {one.key}": one.best + ("" if one.confident else "?")}
+def _multiqc_row(at: int, files: list[FileCheck]) -> dict[str, str]:
+    file = files[at]
+    partners = [
+        (pair.kind, row) for pair in file.findings for row in pair.rows if row != at and 0 <= row < len(files)
+    ]
+    pairs = ", ".join(f"{_FINDINGS[kind]} ({files[row].name})" for kind, row in partners)
+    row = {
+        "Verdict": file.verdict,
+        "Quality": quality_verdict(file),
+        "Pairs": "Refused" if file.error else pairs,
+    }
+    row |= {f"Stated {check.key}": check.stated for check in file.checks}
+    row |= {f"Seen {key}": term for key, term in file.looks_like.items()}
+    for figure in file.quality.figures if file.quality else []:
+        row[figure_title(figure.name)] = beside_range(figure).text
     return {escape(key): escape(text) for key, text in (row | {"Evidence": file.reason}).items()}

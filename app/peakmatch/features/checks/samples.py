@@ -7,6 +7,10 @@ from peakmatch.labels import Hierarchy, column_key
 
 NAME_COLUMNS = ("sample", "sample id", "sample name", "name", "id")
 _REPLICATE = re.compile(r"(?i)(?:[\W_](?:r|rep|replicate)|rep|replicate)[\W_]?0*(\d{1,3})$")
+_ENDING = re.compile(
+    r"(?i)[._](?:peaks?|seacr|macs[23]?|mLb|clN|stringent|relaxed|cut|(?:narrow|broad|gapped)peak"
+    r"|bed|bigbed|bb|xls|gz|bgz|bz2|xz|zst)$"
+)
 _WORD = re.compile(r"[^\W_]+\+?")
 _MOST_WORDS, _LONGEST_TERM = 30, 4
 _PERTURBATION = re.compile(
@@ -29,6 +33,14 @@ def first_column(labels: Mapping[str, str], columns: tuple[str, ...]) -> str | N
 def sample_name(labels: Mapping[str, str]) -> str | None:
     column = first_column(labels, NAME_COLUMNS)
     return labels[column] if column else None
+
+
+def file_stem(path: str) -> str:
+    """A file's name without the endings that peak callers and pipelines add to a sample's."""
+    name = re.split(r"[/\\]", path)[-1][-255:]
+    while (ending := _ENDING.search(name)) and ending.start():
+        name = name[: ending.start()]
+    return name
 
 
 def split_replicate(name: str) -> tuple[str, str | None]:

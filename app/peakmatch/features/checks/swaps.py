@@ -4,9 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from peakmatch.features.checks.claims import LIKELY, ODDS
+from peakmatch.features.checks.claims import ODDS
 from peakmatch_client.checks import FileCheck, Finding, LabelCheck
 
+LIKELY = 0.5
 _FLOOR = 1e-4
 
 
