@@ -1,24 +1,24 @@
 """The `PEAKMATCH_*` environment variables. docs/deployment.md describes each."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import Field, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from peakmatch.errors import InputError
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="PEAKMATCH_", env_ignore_empty=True, frozen=True)
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
     home: Path = Path("~/.peakmatch")
     bundle: Path | None = None
     database_url: str | None = None
     broker_url: str | None = None
     storage_url: str | None = None
-    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    cors_origins: tuple[str, ...] = ()
     rate_limit: str = "12000/minute"
     max_upload_bytes: int | None = Field(default=None, gt=0)
     body_timeout_seconds: float = Field(default=30, gt=0)
@@ -39,6 +39,12 @@ class Settings(BaseSettings):
             message = 'PostgreSQL and Redis need the cluster extra: run `pip install ".[cluster]"`.'
             raise InputError("missing_extra", message)
         return settings
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_environment(cls, given: dict[str, Any]) -> dict[str, Any]:
+        values = {name: os.environ.get(f"PEAKMATCH_{name.upper()}") for name in cls.model_fields}
+        return {name: value for name, value in values.items() if value} | given
 
     @field_validator("home", "bundle")
     @classmethod

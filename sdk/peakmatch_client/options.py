@@ -48,7 +48,7 @@ def bad_options(errors: Iterable[Mapping[str, Any]]) -> InputError:
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
     @classmethod
     def of(cls, **given: Any) -> Self:

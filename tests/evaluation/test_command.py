@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from peakmatch.analysis.fingerprint import fingerprint
 from peakmatch.analysis.predictions import predict
-from peakmatch.cli.main import app
+from peakmatch.cli.main import command_line
 from peakmatch.errors import InputError
 from peakmatch.evaluation import baselines, fold
 from peakmatch.training.genome_files import GenomeFiles
@@ -31,7 +31,7 @@ def run(sheet, settings, tmp_path_factory):
         patch.setattr(baselines, "PAPER_VAE", replace(PAPER_VAE, features=300, epochs=2))
         options = "--fold-column half --group biosample --only all"
         arguments = ["evaluate", str(halved), "--out", str(out), *options.split()]
-        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        result = CliRunner().invoke(command_line(), arguments, catch_exceptions=False)
     predictions = pd.read_csv(out / "predictions.tsv", sep="\t")
     return result, json.loads((out / "report.json").read_text()), predictions, out
 
@@ -154,7 +154,7 @@ def test_other_studies_are_scored_fold_by_fold_and_resumed(sheet, settings, tmp_
 
     def evaluate(options):
         arguments = ["evaluate", str(studies), "--out", str(tmp_path), "--only", "scores", *options.split()]
-        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        result = CliRunner().invoke(command_line(), arguments, catch_exceptions=False)
         assert "target in other studies: best guess" in result.stdout
         return json.loads((tmp_path / "report.json").read_text())
 
@@ -178,7 +178,9 @@ def test_other_studies_are_scored_fold_by_fold_and_resumed(sheet, settings, tmp_
 def test_bad_options_are_refused(sheet, tmp_path, option, message):
     with pytest.raises(InputError, match=message):
         CliRunner().invoke(
-            app, ["evaluate", str(sheet), "--out", str(tmp_path), option, str(sheet)], catch_exceptions=False
+            command_line(),
+            ["evaluate", str(sheet), "--out", str(tmp_path), option, str(sheet)],
+            catch_exceptions=False,
         )
 
 
@@ -196,7 +198,7 @@ def test_a_small_sheet_of_another_species_with_blank_labels(settings, tmp_path, 
     monkeypatch.chdir(tmp_path)
     parts = "search,robustness,open-set,nonsense,assembly,paper-re-vae,baselines,perturbation"
     options = f"--out out --fold-column part --genome dm6 --chrom-sizes sizes --only {parts}"
-    CliRunner().invoke(app, ["evaluate", "sheet.csv", *options.split()], catch_exceptions=False)
+    CliRunner().invoke(command_line(), ["evaluate", "sheet.csv", *options.split()], catch_exceptions=False)
     report = json.loads((tmp_path / "out" / "report.json").read_text())
     assert {row["files"] for row in report["scores"]} == {9}
     assert pick(report["scores"], method="peakmatch")["micro_f1"] == 1

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
-from peakmatch.cli.main import app
+from peakmatch.cli.main import command_line
 from peakmatch.errors import InputError
 from peakmatch.models.bundle import Bundle
 from peakmatch.progress import silently
@@ -16,7 +16,9 @@ from peakmatch.training.vae_features import fit_features
 def test_the_sweep_records_every_loss_and_trains_with_the_best(sheet, tiny, settings, tmp_path, monkeypatch):
     monkeypatch.setitem(PRESETS, "default", settings)
     grid = [f"--sweep-over={text}" for text in ("dimensions=4,6", "Learning-Rate=0.0001, 0.02", "epochs=3,8")]
-    CliRunner().invoke(app, ["train", str(sheet), "--out", str(tmp_path), *grid], catch_exceptions=False)
+    CliRunner().invoke(
+        command_line(), ["train", str(sheet), "--out", str(tmp_path), *grid], catch_exceptions=False
+    )
     bundle = Bundle.load(tmp_path).first
     trials = bundle.training["sweep"]
     losses = [trial.pop("validation_loss") for trial in trials]

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
-from peakmatch.cli.main import app
+from peakmatch.cli.main import command_line
 from peakmatch.errors import PeakmatchError
 from peakmatch.local import LocalClient
 from peakmatch.models.bundle import Bundle
@@ -49,7 +49,7 @@ def two_species(released, tmp_path_factory):
     command += ["--genome", "mm10", "--chrom-sizes", folder / "sizes"]
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(PRESETS, "default", replace(small, word2vec=replace(small.word2vec, dimensions=8)))
-        done = CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False)
+        done = CliRunner().invoke(command_line(), list(map(str, command)), catch_exceptions=False)
     assert done.exit_code == 0, done.output
     return folder / "bundle"
 

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from peakmatch.analysis.fingerprint import fingerprint
 from peakmatch.analysis.predictions import predict
-from peakmatch.cli.main import app
+from peakmatch.cli.main import command_line
 from peakmatch.errors import InputError
 from peakmatch.examples import example_peaks
 from peakmatch.models.bundle import Bundle
@@ -39,7 +39,7 @@ def variant(sheet, name, change):
 
 
 def test_the_command_builds_a_bundle_that_recognises_new_files(sheet, shipped, tmp_path):
-    result = CliRunner().invoke(app, ["train", str(sheet), "--out", str(tmp_path / "out")])
+    result = CliRunner().invoke(command_line(), ["train", str(sheet), "--out", str(tmp_path / "out")])
     assert result.exit_code == 0, result.output
     bundle = Bundle.load(tmp_path / "out").first
     for genome in ("hg19", "hg38"):

@@ -154,7 +154,7 @@ def reference_fingerprint(bundle: SpeciesBundle, reference_id: str) -> Fingerpri
 
 
 def jaccard(first: Profile, second: Profile) -> float:
-    return float(count(first & second) / max(1, int(count(first | second))))
+    return int(count(first & second)) / max(1, int(count(first | second)))
 
 
 def _input_doubts(placement: Placement) -> list[str]:
@@ -174,9 +174,9 @@ def _input_doubts(placement: Placement) -> list[str]:
 
 def _coverage_warnings(regions: RegionSet) -> list[str]:
     assembly = regions.assembly
-    counts = np.diff(np.searchsorted(regions.start, assembly.offsets), append=len(regions))
-    present = counts > len(regions) * assembly.sizes / assembly.span / 50  # a stray row is no presence
-    share = assembly.sizes[present].sum() / assembly.span
+    first, last = regions.start.searchsorted((assembly.offsets, assembly.offsets + assembly.sizes))
+    present = last - first > assembly.sizes * (len(regions) / assembly.span / 50)  # stray rows do not count
+    share = (assembly.sizes @ present) / assembly.span
     if share >= MIN_GENOME_SHARE or len(regions) < MIN_PEAKS / 10:
         return []
     names = np.array(list(assembly.lengths))[present].tolist()

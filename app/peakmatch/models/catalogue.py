@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from peakmatch.models.genes import Genes
 from peakmatch.models.universe import Universe
 from peakmatch.regions.assembly import Assembly
-from peakmatch.regions.overlap import RegionIndex
+from peakmatch.regions.overlap import count_inside
 from peakmatch.regions.region_set import RegionSet
 
 FIGURES = ("peaks", "median_width", "promoter_share", "exclusion_share")
@@ -40,12 +40,10 @@ class Catalogue:
 
     def figures(self, peaks: RegionSet) -> NDArray[np.float64]:
         """The `FIGURES` of a file. A peak is where its middle is."""
-        middle = peaks.middle
-        middles = RegionIndex(middle, middle + 1)
-        edges = (self._promoter_edges(peaks.assembly), self.exclusion[peaks.assembly.name])
-        kinds = [RegionSet(peaks.assembly, edge[::2].copy(), edge[1::2].copy()) for edge in edges]
-        shares = [np.count_nonzero(middles.covered(kind)) / len(peaks) for kind in kinds]
-        return np.array([len(peaks), np.median(peaks.end - peaks.start), *shares])
+        middles, widths, size = np.sort(peaks.middle), np.sort(peaks.end - peaks.start), len(peaks)
+        kinds = (self._promoter_edges(peaks.assembly), self.exclusion[peaks.assembly.name])
+        median = (widths[(size - 1) // 2] + widths[size // 2]) / 2
+        return np.array([size, median, *(count_inside(edges, middles) / size for edges in kinds)])
 
     def linked_genes(self, genome: str, start: NDArray[np.int64], end: NDArray[np.int64]) -> list[list[str]]:
         """For each interval, the genes linked to the elements that it overlaps, promoters first."""

@@ -85,5 +85,7 @@ class Density:
 
 
 def _shares(counts: NDArray[np.uint8], runs: int) -> NDArray[np.float32]:
-    bins = np.add.reduceat(counts, np.arange(0, counts.shape[-1], runs), axis=-1, dtype=np.float32)
+    bins = counts.astype(np.float32)
+    if runs > 1:
+        bins = np.add.reduceat(bins, np.arange(0, counts.shape[-1], runs), axis=-1)
     return bins / bins.sum(axis=-1, keepdims=True).clip(1)

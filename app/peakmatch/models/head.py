@@ -13,14 +13,11 @@ from peakmatch.models.term_tree import ROOT, TermTree
 def best_by_column(
     values: NDArray[np.floating], column: NDArray[np.int64], columns: int
 ) -> NDArray[np.float32]:
-    """Per row of `values`, the largest of those that belong to each column; -1 for a column with none."""
-    order = np.flatnonzero(column >= 0)
-    order = order[np.argsort(column[order], kind="stable")]
-    present, first = np.unique(column[order], return_index=True)
-    best = np.full((len(values), columns), -1, dtype=np.float32)
-    if len(order):
-        best[:, present] = np.maximum.reduceat(values[:, order], first, axis=1)
-    return best
+    """Per row of `values`, the largest of those that belong to each column; -1 if none is larger."""
+    best = np.full((len(values), columns + 1), -1, dtype=np.float32)  # the last takes those of no column
+    for row, largest in zip(values.astype(np.float32, copy=False), best, strict=True):
+        np.maximum.at(largest, column, row)
+    return best[:, :-1]
 
 
 def weigh(
@@ -46,8 +43,8 @@ def weigh(
     backing = tree.sums(groups) + np.zeros((len(regions), 1), dtype=np.int64)
     total, best, energy = tree.sums(mean), _root(tree.maxima(mean)), _root(tree.sums(mean.clip(0) ** 2))
     strength, length = _root(total), np.linalg.norm(mean, axis=1, keepdims=True) + 1e-3
-    support = np.log(backing.clip(1) / 4, dtype=np.float32) / 2
-    size = np.log(regions.clip(100) / 20_000, dtype=np.float32)[:, None] / 2 + np.zeros_like(total)
+    support = np.log(np.maximum(backing, 1) / 4, dtype=np.float32) / 2
+    size = np.log(np.maximum(regions, 100) / 20_000, dtype=np.float32)[:, None] / 2 + np.zeros_like(total)
     near = tree.maxima(nearest).clip(0)
     both = [best, _root(energy), energy / length, support, near, near / near[:, :1].clip(1e-3)]
     twin, from_cancer = 10 * (near - 0.9).clip(0), _root(tree.sums(mean * cancer))
@@ -78,7 +75,7 @@ def on_columns(scores: NDArray[np.float32], columns: NDArray[np.int64], size: in
 
 
 def _root(scores: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.sqrt(scores.clip(0))
+    return np.sqrt(np.maximum(scores, 0))
 
 
 @dataclass(frozen=True, eq=False)

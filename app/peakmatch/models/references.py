@@ -46,10 +46,10 @@ class Column:
         )
 
     def __getitem__(self, row: int) -> str:
-        return self.value(self.codes[row])
+        return self.value(self.codes.item(row))
 
     def value(self, code: int) -> str:
-        return self.text[self.bounds[code] : self.bounds[code + 1]].tobytes().decode()
+        return str(self.text.data[self.bounds.item(code) : self.bounds.item(code + 1)], "utf-8")
 
     @cached_property
     def values(self) -> list[str]:

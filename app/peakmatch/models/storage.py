@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from mmap import mmap
+from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -95,19 +96,28 @@ def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 
 def _restore(kind: Any, value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    if value is None or kind is str:
+    if value is None or _is_json(kind):
         return value
-    origin = get_origin(kind)
-    if get_args(kind)[-1:] == (type(None),):
-        return _restore(get_args(kind)[0], value, arrays)
+    origin, arguments = get_origin(kind), get_args(kind)
+    if arguments[-1:] == (type(None),):
+        return _restore(arguments[0], value, arrays)
     if origin is dict:
-        return {key: _restore(get_args(kind)[1], item, arrays) for key, item in value.items()}
+        return {key: _restore(arguments[1], item, arrays) for key, item in value.items()}
     if origin in (list, tuple):
-        return origin(_restore(get_args(kind)[0], item, arrays) for item in value)
-    if isinstance(kind, type) and is_dataclass(kind):
+        return origin(_restore(arguments[0], item, arrays) for item in value)
+    if is_dataclass(kind) and isinstance(kind, type):
         hints = _hints(kind)
         return kind(**{key: _restore(hints[key], value[key], arrays) for key in value.keys() & hints})
-    return value if origin in (None, Literal) else arrays[value]
+    return arrays[value]
+
+
+@cache
+def _is_json(kind: Any) -> bool:
+    """Whether JSON gives a value of this type as it is, so that a long list needs no second look."""
+    origin = get_origin(kind)
+    if origin in (list, dict, UnionType):
+        return all(map(_is_json, get_args(kind)))
+    return origin is Literal or (origin is None and not is_dataclass(kind))
 
 
 _hints = cache(get_type_hints)

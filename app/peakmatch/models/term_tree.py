@@ -67,15 +67,17 @@ class TermTree:
     @cached_property
     def levels(self) -> list[NDArray[np.int64]]:
         """The nodes below the root, by depth."""
-        depth = np.array([len(self.path(node)) for node in range(len(self))])
-        return [np.flatnonzero(depth == level) for level in range(1, depth.max() + 1)]
+        depth = [0]
+        for parent in self.parent[1:].tolist():
+            depth.append(depth[parent] + 1)
+        return [np.flatnonzero(np.equal(depth, level)) for level in range(1, max(depth) + 1)]
 
     def path(self, node: int) -> list[int]:
         """The node and those above it, without the root."""
         return [] if node == ROOT else [node, *self.path(int(self.parent[node]))]
 
     def members(self, node: int) -> list[str]:
-        leaves = np.unique(self.leaf_of_column[self.first[node] : self.last[node]])
+        leaves = set(self.leaf_of_column[self.first[node] : self.last[node]].tolist())
         return sorted(self.names[leaf] for leaf in leaves)
 
     def holds(self, columns: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -91,4 +93,8 @@ class TermTree:
 
     def _reduce(self, operation: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
         padded = np.concatenate([values, values[..., :1]], axis=-1)
-        return operation.reduceat(padded, np.column_stack([self.first, self.last]).ravel(), axis=-1)[..., ::2]
+        return operation.reduceat(padded, self._bounds, axis=-1)[..., ::2]
+
+    @cached_property
+    def _bounds(self) -> NDArray[np.int64]:
+        return np.column_stack([self.first, self.last]).ravel()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from peakmatch.regions.jit import kernel, prefetch
 
-_AHEAD = 12
+_AHEAD = 24
 _CACHE_LINE = 64
 
 
@@ -43,11 +43,22 @@ class RegionWeights:
 def _add_rows(
     codes: NDArray[np.int8], rows: NDArray[np.int64], weights: NDArray[np.float32], total: NDArray[np.float32]
 ) -> None:
-    for i in range(len(rows)):
+    last, width = len(rows) - 1, len(total)
+    # Taking four rows at a time spares most reads and writes of `total`. Those past the last count as zero.
+    for i in range(0, len(rows), 4):
         # Rows are scattered over tens of megabytes; waiting for each in turn would take most of the time.
-        ahead = np.int64(codes.ctypes.data) + rows[min(i + _AHEAD, len(rows) - 1)] * len(total)
-        for line in range(0, len(total) + _CACHE_LINE - 1, _CACHE_LINE):
-            prefetch(ahead + line)
-        row, weight = rows[i], weights[i]
-        for column in range(len(total)):
-            total[column] += weight * np.float32(codes[row, column])
+        for ahead in range(i + _AHEAD, min(i + _AHEAD + 4, len(rows))):
+            for line in range(0, width + _CACHE_LINE - 1, _CACHE_LINE):
+                prefetch(np.int64(codes.ctypes.data) + rows[ahead] * width + line)
+        a, b, c, d = rows[i], rows[min(i + 1, last)], rows[min(i + 2, last)], rows[min(i + 3, last)]
+        of_a, of_b = weights[i], weights[i + 1] if i + 1 <= last else np.float32(0)
+        of_c = weights[i + 2] if i + 2 <= last else np.float32(0)
+        of_d = weights[i + 3] if i + 3 <= last else np.float32(0)
+        for column in range(width):
+            total[column] = (
+                total[column]
+                + of_a * np.float32(codes[a, column])
+                + of_b * np.float32(codes[b, column])
+                + of_c * np.float32(codes[c, column])
+                + of_d * np.float32(codes[d, column])
+            )

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 
 import numpy as np
@@ -28,6 +28,7 @@ _GENOME_ALIASES = {
 }
 
 
+@lru_cache(maxsize=64)
 def genome_name(text: str) -> str:
     """The usual name of an assembly: `GRCh38`, `GRCh38.p14` and `HG38` are all `hg38`."""
     name = re.sub(r"\.p\d+$", "", text.strip().lower())
@@ -51,7 +52,7 @@ class Assembly:
         """Where each chromosome begins on the axis."""
         return np.cumsum(self.sizes + 1) - self.sizes - 1
 
-    @property
+    @cached_property
     def span(self) -> int:
         return int(self.offsets[-1] + self.sizes[-1])
 

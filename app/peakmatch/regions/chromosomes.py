@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import cast
 
 _HUMAN = [*map(str, range(1, 23)), "x", "y"]
 _MOUSE = [*map(str, range(1, 20)), "x", "y"]
@@ -52,6 +53,8 @@ def match_chromosomes(names: Sequence[str], numbers: Mapping[str, int], species:
     A genome's tag, as in `hg19_chr1`, is ignored if it is the only one. Among several, as with a spike-in,
     only that of `species` is.
     """
+    if None not in (plain := list(map(numbers.get, map(chromosome_key, names)))):
+        return cast(list[int], plain)
     parts = {name: _untagged(name, numbers) for name in dict.fromkeys(names)}
     tags = {tag for tag, key in parts.values() if key in numbers}
     if len(tags) > 1:

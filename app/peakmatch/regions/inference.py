@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from peakmatch.errors import InputError
 from peakmatch.regions.assembly import Assembly, genome_name, known_assemblies
 from peakmatch.regions.chromosomes import chromosome_key, is_contig
+from peakmatch.regions.jit import kernel
 from peakmatch.regions.peaks import Peaks
 
 BIN = 2048
@@ -23,6 +24,7 @@ GAP = -128
 """The contrast of a bin that lies wholly inside an assembly gap."""
 
 _SAMPLE = 3000
+_STRAY = 10  # At most one row in so many may lie beyond the chromosomes.
 _LOCUS = 32_768  # Peaks this close together are one piece of evidence.
 _CHROMOSOME_LIKE = re.compile(r"\d+[a-z]?|[ivx]+|[wz]")
 
@@ -54,7 +56,7 @@ class Evidence:
 
     @property
     def ruled_out(self) -> bool:
-        return self.beyond > self.peaks / 10
+        return self.beyond > self.peaks / _STRAY
 
     @property
     def fits(self) -> bool:
@@ -72,7 +74,7 @@ class Evidence:
 
 def is_out_of_bounds(beyond: int, peaks: int) -> bool:
     """Whether this many peaks past the chromosomes' ends are too many to be stray rows."""
-    return beyond >= max(3, peaks / 1000) or beyond > peaks / 10
+    return beyond >= max(3, peaks / 1000) or beyond > peaks / _STRAY
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +83,40 @@ class _Candidate:
 
     assembly: Assembly
     numbers: NDArray[np.int64]
-    limits: NDArray[np.int64]
-    """By name, the first start that is impossible: any on another species' chromosome, none on a contig."""
+    foreign: NDArray[np.bool_]
+    """By name, whether it is like a chromosome's: where the assembly lacks it, another species'."""
 
-    def beyond(self, peaks: Peaks) -> int:
-        return int(np.count_nonzero(peaks.start >= self.limits[peaks.chrom]))
+    def locate(self, peaks: Peaks) -> tuple[int, NDArray[np.int64]]:
+        """How many peaks are impossible, and the others' middles on the axis, leaving out contigs."""
+        middles, axis = np.empty(len(peaks), dtype=np.int64), (self.assembly.sizes, self.assembly.offsets)
+        beyond, count = _locate(
+            peaks.chrom, peaks.start, peaks.end, self.numbers, self.foreign, *axis, middles
+        )
+        return beyond, middles[:count]
+
+
+@kernel
+def _locate(
+    chrom: NDArray[np.int32],
+    start: NDArray[np.int64],
+    end: NDArray[np.int64],
+    numbers: NDArray[np.int64],
+    foreign: NDArray[np.bool_],
+    sizes: NDArray[np.int64],
+    offsets: NDArray[np.int64],
+    middles: NDArray[np.int64],
+) -> tuple[int, int]:
+    beyond = count = 0
+    for row in range(len(chrom)):
+        number = numbers[chrom[row]]
+        if number < 0:
+            beyond += foreign[chrom[row]]
+        elif start[row] >= sizes[number]:
+            beyond += 1
+        else:
+            middles[count] = offsets[number] + min(max((start[row] + end[row]) // 2, 0), sizes[number] - 1)
+            count += 1
+    return beyond, count
 
 
 def infer_assembly(peaks: Peaks, maps: Mapping[str, AssemblyMap], declared: str | None) -> Evidence:
@@ -132,23 +163,20 @@ def _listed(names: Iterable[str], conjunction: str = "and") -> str:
 
 
 def _candidates(peaks: Peaks, assemblies: Iterable[Assembly]) -> list[_Candidate]:
-    unknown = np.where(_chromosome_like(peaks), np.iinfo(np.int64).min, np.iinfo(np.int64).max)
+    foreign = _chromosome_like(peaks)
     matched: dict[tuple[str | None, ...], NDArray[np.int64]] = {}  # Builds of a species share their names.
     candidates = []
     for assembly in assemblies:
         if (key := (assembly.species, *assembly.lengths)) not in matched:
             matched[key] = assembly.find(peaks.names)
-        numbers = matched[key]
-        candidates.append(
-            _Candidate(assembly, numbers, np.where(numbers >= 0, assembly.sizes[numbers], unknown))
-        )
+        candidates.append(_Candidate(assembly, matched[key], foreign))
     return candidates
 
 
 def _require_known_chromosomes(peaks: Peaks, candidates: Mapping[str, _Candidate]) -> None:
-    known = np.any([candidate.numbers >= 0 for candidate in candidates.values()], axis=0)
-    if known.all():
+    if any(-1 not in candidate.numbers.tolist() for candidate in candidates.values()):
         return
+    known = np.any([candidate.numbers >= 0 for candidate in candidates.values()], axis=0)
     foreign = _chromosome_like(peaks) & ~known
     strange = ~known & ~foreign & ~np.array([is_contig(name) for name in peaks.names])
     counts = np.bincount(peaks.chrom, minlength=len(known))
@@ -181,21 +209,35 @@ def _sample(peaks: Peaks) -> Peaks:
 
 
 def _weigh(peaks: Peaks, candidate: _Candidate, known: AssemblyMap) -> Evidence:
-    assembly, beyond = candidate.assembly, candidate.beyond(peaks)
-    if (bounds_alone := Evidence(assembly, len(peaks), beyond, 0, 0, 0.0)).ruled_out:
-        return bounds_alone
-    number = candidate.numbers[peaks.chrom]
-    size = assembly.sizes[number]
-    middle = np.clip((peaks.start + peaks.end) // 2, 0, size - 1)
-    positions = np.sort((middle + assembly.offsets[number])[(number >= 0) & (peaks.start < size)])
-    contrast = known.contrast[positions // BIN]
-    first_of_locus = np.diff(positions // _LOCUS, prepend=-1) > 0
-    scores = contrast[first_of_locus & (contrast != GAP)].astype(np.int64)
-    if len(scores) > _SAMPLE:
-        scores = scores[np.linspace(0, len(scores) - 1, _SAMPLE).astype(np.int64)]
-    fit = float(scores.sum() / max(1, scores @ scores) ** 0.5)
-    in_gaps = int(np.count_nonzero(contrast == GAP))
-    return Evidence(assembly, len(positions) + beyond, beyond, in_gaps, len(scores), fit)
+    assembly, (beyond, middles) = candidate.assembly, candidate.locate(peaks)
+    if beyond > len(peaks) / _STRAY:
+        return Evidence(assembly, len(peaks), beyond, 0, 0, 0.0)
+    middles.sort()
+    return Evidence(
+        assembly, len(middles) + beyond, beyond, *_score(middles, known.contrast, np.empty_like(middles))
+    )
+
+
+@kernel
+def _score(
+    middles: NDArray[np.int64], contrast: NDArray[np.int8], scores: NDArray[np.int64]
+) -> tuple[int, int, float]:
+    """`Evidence.in_gaps`, `loci` and `fit` of sorted positions. `scores` is scratch."""
+    for row in range(len(middles)):
+        scores[row] = contrast[middles[row] // BIN]
+    in_gaps, loci, previous = 0, 0, -1
+    for row in range(len(middles)):
+        score, locus = scores[row], middles[row] // _LOCUS
+        scores[loci] = score
+        loci += (locus > previous) & (score != GAP)
+        in_gaps += score == GAP
+        previous = locus
+    used, total, squares = min(loci, _SAMPLE), 0, 0
+    step = (loci - 1) / max(1, used - 1)
+    for pick in range(used):
+        score = scores[int(pick * step) if pick < used - 1 else loci - 1]
+        total, squares = total + score, squares + score * score
+    return in_gaps, used, total / max(1, squares) ** 0.5
 
 
 def _decide(evidence: list[Evidence]) -> Evidence | None:
@@ -236,7 +278,7 @@ def _likeness(peaks: Peaks, maps: Mapping[str, AssemblyMap]) -> str:
     """Name the known assembly whose chromosomes hold the peaks most snugly."""
     snugness = {}
     for candidate in _candidates(peaks, known_assemblies().values()):
-        if candidate.beyond(peaks) <= len(peaks) / 5000:
+        if candidate.locate(peaks)[0] <= len(peaks) / 5000:
             number = candidate.numbers[peaks.chrom]
             snugness[candidate.assembly] = -np.log(candidate.assembly.sizes[number[number >= 0]]).sum()
     if not snugness:

@@ -52,6 +52,17 @@ class RegionIndex:
 
 
 @kernel
+def count_inside(edges: NDArray[np.int64], positions: NDArray[np.int64]) -> int:
+    """How many sorted positions lie in the disjoint intervals whose starts and ends alternate in `edges`."""
+    passed = inside = 0
+    for position in positions:
+        while passed < len(edges) and edges[np.uint64(passed)] <= position:
+            passed += 1
+        inside += passed & 1
+    return inside
+
+
+@kernel
 def _mark(
     start: NDArray[np.int64],
     end: NDArray[np.int64],

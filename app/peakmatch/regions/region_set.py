@@ -36,7 +36,7 @@ class RegionSet:
 
     def take(self, rows: NDArray[np.int64] | NDArray[np.bool_] | slice) -> Self:
         signal = None if self.signal is None else self.signal[rows]
-        return replace(self, start=self.start[rows], end=self.end[rows], signal=signal)
+        return type(self)(self.assembly, self.start[rows], self.end[rows], signal)
 
     @property
     def middle(self) -> NDArray[np.int64]:

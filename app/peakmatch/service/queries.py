@@ -181,7 +181,7 @@ def local_queries(settings: Settings | None = None) -> Queries:
         named = _bundle(settings.bundle, bundle_version(settings.bundle))
         return Queries(named, stored.library if named.encoders == stored.bundle.encoders else None)
     path = settings.bundle or SHIPPED_BUNDLE
-    return Queries(_bundle(path, bundle_version(path)))
+    return Queries(_bundle(path, bundle_version(path) if settings.bundle else "shipped"))
 
 
 @lru_cache(maxsize=1)  # the version is in the key because a folder can be trained into again

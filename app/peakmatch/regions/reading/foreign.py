@@ -37,6 +37,9 @@ _OPENINGS = [
     (rb"%PDF-|\{\\rtf|\x89PNG|\xff\xd8\xff", "a PDF, rich text or an image", _EXPORT),
     (rb"\x89HDF|PAR1\x15|X\n\0\0\0|RD[XA]\d\n", "an HDF5, Parquet or R data file", _EXPORT),
 ]
+_foreign_opening = re.compile(
+    b"|".join(b"(?P<_%d>%s)" % (row, pattern) for row, (pattern, _, _) in enumerate(_OPENINGS))
+).match
 _ROWS = [
     (r"[^\t]+\t\d+\t[^\t]+\t[ACGTN]+\t[ACGTN.,<*][^\t]*\t[^\t]+\t[^\t]+\t", "a VCF file of variants", _SEND),
     (
@@ -62,16 +65,14 @@ _ROWS = [
 
 def refuse_foreign_opening(head: bytes) -> None:
     head = head[:4096].removeprefix(b"\xef\xbb\xbf")
-    for pattern, kind, remedy in _OPENINGS:
-        if re.match(pattern, head):
-            raise _foreign(kind, remedy)
+    if match := _foreign_opening(head):
+        raise _foreign(*_OPENINGS[int(str(match.lastgroup)[1:])][1:])
 
 
 def refuse_foreign_rows(lines: list[str]) -> None:
     """Judge by a file's first lines that are not comments."""
     for pattern, kind, remedy in _ROWS:
-        matches = re.compile(pattern).match
-        if sum(bool(matches(line)) for line in lines) * 2 > len(lines):
+        if len(list(filter(re.compile(pattern).match, lines))) * 2 > len(lines):
             raise _foreign(kind, remedy)
 
 
