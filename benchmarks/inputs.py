@@ -1,6 +1,7 @@
 """The files that are timed: the user's own, and smaller, larger and messier ones made from them."""
 
 import gzip
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, SpeciesBundle
 from peakmatch.sheets.reading import SheetRow, read_sheet
+from tests.servers import environment
 
 
 @dataclass
@@ -16,6 +18,7 @@ class Inputs:
     sheet: Path
     files: list[Path]
     scratch: Path
+    venv: Path | None = None
 
     @cached_property
     def bundle(self) -> SpeciesBundle:
@@ -24,6 +27,16 @@ class Inputs:
     @cached_property
     def rows(self) -> list[SheetRow]:
         return read_sheet(self.sheet)
+
+    def program(self, name: str) -> Path:
+        return (self.venv or Path(sys.prefix)) / "bin" / name
+
+    def environment(self) -> dict[str, str]:
+        """As a user has it: with bytecode kept, and no store."""
+        unset = {"PYTHONDONTWRITEBYTECODE", "PYTHONPATH" if self.venv else ""}
+        return {
+            name: value for name, value in environment(self.scratch / "no-store").items() if name not in unset
+        }
 
     def resized(self, peaks: int) -> Path:
         """Rows of the last file, in its order. To make more than it has, copies are moved by up to 5 kb."""
@@ -37,10 +50,7 @@ class Inputs:
         return self._write(f"{peaks}-peaks.gz", b"".join(rows))
 
     def sizes(self) -> list[Path]:
-        return [self.resized(1000), *self.files, self.resized(2_000_000)]
-
-    def plain(self, path: Path) -> Path:
-        return self._write(f"{path.stem}.bed", gzip.decompress(path.read_bytes()))
+        return [self.resized(1000), *self.files, self.resized(1_000_000)]
 
     def messy(self, path: Path) -> Path:
         """With a title, a header, spaces for tabs, an exponent in every 100th row, and five bad rows."""
@@ -53,5 +63,5 @@ class Inputs:
         return self._write(f"messy-{path.name}", top + b"".join(b" ".join(fields) + b"\n" for fields in rows))
 
     def _write(self, name: str, text: bytes) -> Path:
-        (self.scratch / name).write_bytes(gzip.compress(text, 6) if name.endswith(".gz") else text)
+        (self.scratch / name).write_bytes(gzip.compress(text, 6))
         return self.scratch / name

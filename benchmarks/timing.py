@@ -28,7 +28,7 @@ def seconds_of(run: Callable[[], object]) -> float:
 def medians(
     contenders: Mapping[str, Callable[[], object]], rounds: int = 5, *, warm_up: bool = False
 ) -> dict[str, float]:
-    """The contenders take turns of 0.2 s or one call, so that a busy machine slows them all alike.
+    """The contenders take turns of 0.1 s or one call, so that a busy machine slows them all alike.
 
     `warm_up` opens each turn with an untimed call, lest one contender pay for the memory that another freed.
     """
@@ -37,7 +37,7 @@ def medians(
         for name, run in contenders.items():
             if warm_up:
                 run()
-            until = time.perf_counter() + 0.2
+            until = time.perf_counter() + 0.1
             while time.perf_counter() < until:
                 times[name].append(seconds_of(run))
     return {name: statistics.median(values) for name, values in times.items()}

@@ -14,20 +14,20 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 MAIN_JOB = """
-from peakmatch.analysis.fingerprint import fingerprint
-from peakmatch.analysis.predictions import predict
 from peakmatch.examples import example_peaks
 from peakmatch.features.enrichment.service import enrich
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
 from peakmatch.regions.bedbase import bedbase_id
 from peakmatch.service.queries import Queries
 from peakmatch_client.enrichment import EnrichOptions
+from peakmatch_client.options import SearchOptions
 
-bundle = Bundle.load(SHIPPED_BUNDLE).first
-peaks = example_peaks(bundle)
-predict(bundle, fingerprint(bundle, peaks))
-bedbase_id(peaks)
-enrich(Queries(bundle.bundle), peaks, None, EnrichOptions())
+queries = Queries(Bundle.load(SHIPPED_BUNDLE))
+for genome, biosample in (("hg38", "K562"), ("mm10", "MEL")):
+    peaks = example_peaks(queries.bundle, genome=genome, biosample=biosample)
+    queries.search(peaks, SearchOptions())
+    enrich(queries, peaks, None, EnrichOptions())
+    bedbase_id(peaks)
 """
 
 
