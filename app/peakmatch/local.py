@@ -6,17 +6,17 @@ import re
 import threading
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache, wraps
-from typing import TYPE_CHECKING, Any, BinaryIO, get_origin
+from typing import TYPE_CHECKING, Any, BinaryIO
 from urllib.parse import unquote
 
 from peakmatch.api.routes import route_modules
 from peakmatch.routing import Download, Route
 from peakmatch.service.queries import local_queries, local_service, queries_for
 from peakmatch.settings import Settings
-from peakmatch_client.options import Options, parameters
+from peakmatch_client.calls import Calls
+from peakmatch_client.jobs import PATIENCE
+from peakmatch_client.options import parameters
 from peakmatch_client.records import Job
-from peakmatch_client.routes import Calls
-from peakmatch_client.routes.jobs import PATIENCE
 
 if TYPE_CHECKING:
     from peakmatch.service.core import Service
@@ -61,19 +61,17 @@ class LocalClient(Calls):
         route, given = _find_route(method, path)
         wanted = route.parameters
         if "options" in wanted:
-            given["options"] = _checked(wanted["options"], parameters(request.get("options") or {}))
+            given["options"] = wanted["options"].of(**_as_in_a_url(route, request.get("options") or {}))
         if "body" in wanted:
-            given["body"] = _checked(wanted["body"], request["json"])
+            given["body"] = wanted["body"].of(**request["json"])
         if "file" in wanted:
             given["file"] = request.get("content") or (b"" if wanted["file"] is bytes else None)
             given |= dict.fromkeys(route.more_files) | request.get("files", {})
         if "service" in wanted:
             from peakmatch.service.access import LOCAL
 
-            given |= {
-                "service": self._store(adding="file" in wanted and route.scope == "write"),
-                "caller": LOCAL,
-            }
+            adding = "file" in wanted and route.scope == "write"
+            given |= {"service": self._store(adding=adding), "caller": LOCAL}
         if "queries" in wanted:
             given["queries"] = (
                 queries_for(given["service"], LOCAL) if "service" in wanted else local_queries(self.settings)
@@ -128,8 +126,10 @@ def _find_route(method: str, path: str) -> tuple[Route, dict[str, Any]]:
     raise LookupError(f"No route answers {method} {path}.")
 
 
-def _checked(kind: type[Options], given: Mapping[str, Any]) -> Options:
-    """As in a URL, an option that takes several values may be given one."""
-    several = {name for name, field in kind.model_fields.items() if get_origin(field.annotation) is list}
-    listed = {name: [value] for name, value in given.items() if name in several and isinstance(value, str)}
-    return kind.of(**{**given, **listed})
+def _as_in_a_url(route: Route, options: Mapping[str, Any]) -> dict[str, Any]:
+    """An option that takes several values may be given one."""
+    given = parameters(options).items()
+    return {
+        name: [value] if isinstance(value, str) and route.options.get(name) else value
+        for name, value in given
+    }

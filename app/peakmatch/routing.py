@@ -15,7 +15,7 @@ A function's parameters say what it is given:
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partialmethod
-from typing import Any, BinaryIO, Literal, Self, TypeVar
+from typing import Any, BinaryIO, Literal, Self, TypeVar, get_origin
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -51,6 +51,12 @@ class Route:
     @property
     def parameters(self) -> dict[str, Any]:
         return {name: kind for name, kind in self.function.__annotations__.items() if name != "return"}
+
+    @property
+    def options(self) -> dict[str, bool]:
+        """The query parameters, and whether each may be given more than once."""
+        fields = self.parameters["options"].model_fields if "options" in self.parameters else {}
+        return {name: get_origin(option.annotation) is list for name, option in fields.items()}
 
     @property
     def more_files(self) -> list[str]:

@@ -21,6 +21,10 @@ def segment(text: str) -> str:
     return quote(text, safe="")
 
 
+def set_path(id: str) -> str:
+    return f"/v1/region-sets/{segment(id)}"
+
+
 class Backend:
     """The base of each group of calls."""
 

@@ -1,4 +1,4 @@
-"""The answers of `biology` and `heatmap`, and their options."""
+"""`biology` and `heatmap`: their options, answers and calls."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,16 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from peakmatch_client.backend import Backend
 from peakmatch_client.errors import InputError
 from peakmatch_client.frames import Record, Result
-from peakmatch_client.options import (
-    Name,
-    Options,
-    Text,
-    Word,
-    parameters,
-)
-from peakmatch_client.peaks import prepare
+from peakmatch_client.options import Name, Options, Text, Word, parameters
+from peakmatch_client.peaks import content
 from peakmatch_client.report import Cell, Column, Report, Section
 from peakmatch_client.results import EmbedResult, InputReport
 
@@ -58,24 +53,6 @@ class HeatMapRequest(AmongReferences):
     k: int = Field(default=5, ge=0, le=100, description="How many references each query brings.")
 
 
-def gene_sets_content(gene_sets: GeneSets) -> bytes:
-    """To a server, no bytes would mean its own gene sets."""
-    if data := prepare(gene_sets, {})[0]:
-        return data
-    raise InputError("bad_gene_sets", "The file of gene sets is empty.")
-
-
-def heat_map_body(queries: Sequence[str | EmbedResult], options: Mapping[str, Any]) -> dict[str, Any]:
-    if isinstance(queries, str | EmbedResult):
-        raise TypeError("The queries are a list of ids and answers of embed.")
-    sent = [one if isinstance(one, str) else one.model_dump() for one in queries]
-    return {"queries": sent, **parameters(options)}
-
-
-class Finding(Result):
-    bundle: str
-
-
 class Dimension(Record):
     dimension: int = Field(description="Its position in the RE-VAE vector, from 0.")
     t: float
@@ -107,9 +84,10 @@ class Enrichment(Record):
     finding: bool = Field(description="Whether both `adjusted_p` and `control` are at most 0.05.")
 
 
-class LabelBiology(Finding):
+class LabelBiology(Result):
     """As a DataFrame: one row for each gene set, most enriched first."""
 
+    bundle: str
     key: str
     value: str
     method: Method
@@ -128,7 +106,7 @@ class LabelBiology(Finding):
 
     def rows(self) -> Iterator[dict[str, Any]]:
         return (
-            one.row() | {"found": len(one.genes), "genes": ",".join(one.genes)} for one in self.enrichment
+            test.row() | {"found": len(test.genes), "genes": ",".join(test.genes)} for test in self.enrichment
         )
 
     @property
@@ -162,17 +140,12 @@ class LabelBiology(Finding):
     def _dimensions(self) -> Section:
         columns = [Column(title, numeric=True) for title in ("Dimension", "t", "p", "Adjusted p")]
         rows = [
-            [Cell(str(one.dimension)), Cell(f"{one.t:.2f}"), Cell(f"{one.p:.1e}"), _verdict(one.adjusted_p)]
-            for one in self.dimensions[:SHOWN]
+            [Cell(str(dim.dimension)), Cell(f"{dim.t:.2f}"), Cell(f"{dim.p:.1e}"), _verdict(dim.adjusted_p)]
+            for dim in self.dimensions[:SHOWN]
         ]
-        significant = sum(one.adjusted_p <= 0.05 for one in self.dimensions)
-        notes = [
-            Cell(
-                f"{significant} of {len(self.dimensions)} dimensions have an adjusted p of 0.05 or less.",
-                "quiet",
-            ),
-        ]
-        return Section(columns, rows, notes)
+        significant = sum(test.adjusted_p <= 0.05 for test in self.dimensions)
+        note = f"{significant} of {len(self.dimensions)} dimensions have an adjusted p of 0.05 or less."
+        return Section(columns, rows, [Cell(note, "quiet")])
 
     def _findings(self) -> Section:
         columns = [
@@ -181,13 +154,13 @@ class LabelBiology(Finding):
         ]
         rows = [
             [
-                Cell(one.name),
-                Cell(str(len(one.genes))),
-                Cell(f"{one.expected:.1f}"),
-                _verdict(one.adjusted_p),
-                Cell(f"{one.control:.1%}"),
+                Cell(test.name),
+                Cell(str(len(test.genes))),
+                Cell(f"{test.expected:.1f}"),
+                _verdict(test.adjusted_p),
+                Cell(f"{test.control:.1%}"),
             ]
-            for one in self.findings[:SHOWN]
+            for test in self.findings[:SHOWN]
         ]
         note = f"{self.tested_genes:,} of the genes are in the background of {self.background:,}."
         return Section(columns, rows, [Cell(note, "quiet"), Cell(self.verdict(), "quiet")])
@@ -212,9 +185,10 @@ class Merge(Record):
     distance: float = Field(description="The mean of 1 - PCC between the two sides.")
 
 
-class HeatMap(Finding):
+class HeatMap(Result):
     """As a DataFrame: one row for each pair of samples."""
 
+    bundle: str
     samples: list[Sample] = Field(description="In the order of the dendrogram's leaves.")
     pcc: list[list[float]]
     merges: list[Merge]
@@ -225,18 +199,50 @@ class HeatMap(Finding):
                 yield {"first": first.name, "second": second.name, "pcc": pcc}
 
     def report(self) -> Report:
-        queries = [at for at, one in enumerate(self.samples) if one.query]
+        queries = [at for at, sample in enumerate(self.samples) if sample.query]
         columns = [Column("In dendrogram order"), Column("Query", numeric=True)]
         columns += [Column(f"PCC to {n + 1}", numeric=True, optional=n > 0) for n in range(len(queries))]
         rows = [
             [
-                Cell(one.name, "strong" if one.query else "plain"),
-                Cell(str(queries.index(row) + 1) if one.query else ""),
+                Cell(sample.name, "strong" if sample.query else "plain"),
+                Cell(str(queries.index(row) + 1) if sample.query else ""),
                 *(
                     Cell(f"{self.pcc[row][at]:.2f}", "plain" if self.pcc[row][at] >= 0.5 else "quiet")
                     for at in queries
                 ),
             ]
-            for row, one in enumerate(self.samples)
+            for row, sample in enumerate(self.samples)
         ]
         return Report("Queries among their closest references", [], [Section(columns, rows)])
+
+
+class Biology(Backend):
+    def biology(self, label: str, *, gene_sets: GeneSets | None = None, **options: Any) -> LabelBiology:
+        """As in `biology("tissue=blood")`. `gene_sets` is the deTS table or a GMT file, in place of GTEx."""
+        return self._call(LabelBiology, "POST", "/v1/biology", **_biology_request(label, gene_sets, options))
+
+    def biology_page(self, label: str, *, gene_sets: GeneSets | None = None, **options: Any) -> bytes:
+        """The same with pictures, as an HTML file."""
+        return self._call(bytes, "POST", "/v1/biology.html", **_biology_request(label, gene_sets, options))
+
+    def heatmap(self, queries: Sequence[str | EmbedResult], **options: Any) -> HeatMap:
+        """A query is a stored set's id, or the answer of `embed(path, model="re-vae")`."""
+        return self._call(HeatMap, "POST", "/v1/heatmap", **_heat_map_request(queries, options))
+
+    def heatmap_page(self, queries: Sequence[str | EmbedResult], **options: Any) -> bytes:
+        """The heat map and its dendrogram, as an HTML file."""
+        return self._call(bytes, "POST", "/v1/heatmap.html", **_heat_map_request(queries, options))
+
+
+def _biology_request(label: str, gene_sets: GeneSets | None, options: Mapping[str, Any]) -> dict[str, Any]:
+    data = b"" if gene_sets is None else content(gene_sets)
+    if gene_sets is not None and not data:  # to a server, no bytes mean its own gene sets
+        raise InputError("bad_gene_sets", "The file of gene sets is empty.")
+    return {"options": {"label": label, **options}, "content": data, "repeatable": True}
+
+
+def _heat_map_request(queries: Sequence[str | EmbedResult], options: Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(queries, str | EmbedResult):
+        raise TypeError("The queries are a list of ids and answers of embed.")
+    sent = [query if isinstance(query, str) else query.model_dump() for query in queries]
+    return {"json": {"queries": sent, **parameters(options)}, "repeatable": True}

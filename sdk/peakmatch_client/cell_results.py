@@ -1,13 +1,19 @@
-"""The options and the answer for a matrix of single cells."""
+"""A matrix of single cells: its options, answer and calls."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from peakmatch_client.cell_files import Part
+from peakmatch_client.backend import segment
+from peakmatch_client.cell_files import Matrix, Part, as_one_file
 from peakmatch_client.frames import Record, Result
+from peakmatch_client.jobs import Jobs
 from peakmatch_client.options import Name, Options, Text, Word
+from peakmatch_client.peaks import name_of
+from peakmatch_client.records import Job
 from peakmatch_client.report import Cell, Column, Report, Section
 from peakmatch_client.results import Neighbor
 
@@ -60,7 +66,7 @@ class CellsResult(Result):
             own = {"cluster": cluster.name, "cells": cluster.cells, "pooled_peaks": cluster.pooled_peaks}
             rankings = {"neighbors": cluster.neighbors, "contrast": cluster.contrast}
             ranked = [
-                own | {"ranking": name} | one.row() for name, found in rankings.items() for one in found
+                own | {"ranking": name} | near.row() for name, found in rankings.items() for near in found
             ]
             yield from ranked or [own]
 
@@ -87,3 +93,33 @@ def _row(cluster: CellCluster) -> list[Cell]:
 
 def _best(ranked: list[Neighbor]) -> list[Cell]:
     return [Cell(ranked[0].name), Cell(f"{ranked[0].score:.3f}")] if ranked else [Cell(""), Cell("")]
+
+
+_PATIENCE = 3600.0
+
+
+def _path(id: str) -> str:
+    return f"/v1/cells/{segment(id)}"
+
+
+class Cells(Jobs):
+    def embed_cells(
+        self, cells: Matrix, *, wait: bool = True, timeout: float = _PATIENCE, **options: Any
+    ) -> Job:
+        """Embed an AnnData, an .h5ad, a 10x .h5, an .mtx or its folder. The job's id names the results."""
+        name = name_of(cells) if isinstance(cells, str | os.PathLike) else None
+        named = {**options, "name": options.get("name") or name}
+        job = self._post_peaks(Job, "/v1/cells", as_one_file(cells), named, repeatable=False)
+        return self.wait(job.id, timeout=timeout) if wait else job
+
+    def get_cells(self, id: str) -> CellsResult:
+        """The clusters, each with its nearest references."""
+        return self._call(CellsResult, "GET", _path(id))
+
+    def save_cells(self, id: str, to: str | os.PathLike[str], *, part: Part = "h5ad") -> Path:
+        """Save the .h5ad with the vectors in `obsm`, the HTML report, or the UMAP as a PNG."""
+        return self._save(f"{_path(id)}/file", {"part": part}, to)
+
+    def delete_cells(self, id: str) -> None:
+        """Remove the matrix, the results and the job from the server."""
+        self._delete(_path(id))

@@ -14,9 +14,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from peakmatch_client import errors
 from peakmatch_client.backend import Kind
+from peakmatch_client.calls import Calls
 from peakmatch_client.options import parameters
 from peakmatch_client.records import Problem
-from peakmatch_client.routes import Calls
 
 LONGEST_PAUSE = 120.0
 _NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)

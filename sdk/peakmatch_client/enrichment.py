@@ -6,8 +6,10 @@ from typing import Any, Literal
 from pydantic import Field
 
 from peakmatch_client import wording
+from peakmatch_client.backend import Backend
 from peakmatch_client.frames import Record, Result
 from peakmatch_client.options import Filtering, Name, ReadOptions, Word
+from peakmatch_client.peaks import Peaks, content, prepare
 from peakmatch_client.report import Cell, Column, Report, Section
 from peakmatch_client.results import Experiment, InputReport
 
@@ -198,3 +200,17 @@ def _rows(
         yield own | {f"labels.{key}" if key in own else key: cell for key, cell in reference.row().items()}
     for term in terms:
         yield about | {"kind": term.key, "name": term.label} | term.model_dump(exclude={"key", "label"})
+
+
+class Enrichment(Backend):
+    def enrich(self, regions: Peaks, background: Peaks | None = None, **options: Any) -> EnrichResult:
+        """The references and terms that a list is enriched in. A differential table is split by direction."""
+        if background is None:
+            return self._post_peaks(EnrichResult, "/v1/enrich", regions, options)
+        data, given = prepare(regions, options)
+        files = {"file": data, "background": content(background)}
+        return self._call(EnrichResult, "POST", "/v1/enrich", options=given, files=files, repeatable=True)
+
+    def locus(self, locus: str, **options: Any) -> LocusResult:
+        """The experiments at a gene or a region, as in `locus("chr8:127735434-127742951", genome="hg38")`."""
+        return self._call(LocusResult, "GET", "/v1/locus", options=options | {"locus": locus})

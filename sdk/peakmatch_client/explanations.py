@@ -1,12 +1,14 @@
-"""The answer of `explain`, and its options."""
+"""`explain`: its options, answer and calls."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
 
+from peakmatch_client.backend import Backend, set_path
 from peakmatch_client.frames import Record
 from peakmatch_client.options import ModelName, Name, Options, ReadOptions, SearchBy, Word
+from peakmatch_client.peaks import Peaks
 from peakmatch_client.report import Cell, Column, Section
 from peakmatch_client.results import Answer
 from peakmatch_client.wording import percent
@@ -95,8 +97,8 @@ class Explanation(Answer):
 
     def rows(self) -> Iterator[dict[str, Any]]:
         return (
-            one.row() | {"linked_genes": ",".join(one.linked_genes), "genes": ",".join(one.genes)}
-            for one in self.regions
+            region.row() | {"linked_genes": ",".join(region.linked_genes), "genes": ",".join(region.genes)}
+            for region in self.regions
         )
 
     def _sections(self) -> list[Section]:
@@ -115,32 +117,52 @@ class Explanation(Answer):
         shown, strongest = self.regions[:SHOWN_REGIONS], self.regions[0].effect
         rows = [
             [
-                Cell(f"{one.chrom}:{one.start + 1}-{one.end}"),
-                Cell(f"{one.effect:.2e}", bar=one.effect / strongest),
-                Cell((one.nearest_gene or "") + (f" ({one.distance:,} bp away)" if one.distance else "")),
-                Cell(", ".join(one.linked_genes[:3])),
+                Cell(f"{region.chrom}:{region.start + 1}-{region.end}"),
+                Cell(f"{region.effect:.2e}", bar=region.effect / strongest),
+                Cell(f"{region.nearest_gene or ''}{_away(region)}"),
+                Cell(", ".join(region.linked_genes[:3])),
             ]
-            for one in shown
+            for region in shown
         ]
         notes = [Cell(f"The strongest {len(shown)} of {len(self.regions):,}; the track has all.", "quiet")]
         if self.genes:
             top = ", ".join(gene.gene for gene in self.genes[:10])
             notes.append(Cell(f"Top genes ({self.genes[0].kind}): {top}"))
-        return Section(
-            [
-                Column("Driving regions", whole=True),
-                Column("Effect"),
-                Column("Nearest gene"),
-                Column("Linked genes"),
-            ],
-            rows,
-            notes,
-        )
+        others = map(Column, ("Effect", "Nearest gene", "Linked genes"))
+        return Section([Column("Driving regions", whole=True), *others], rows, notes)
 
     def _removals(self) -> Section:
         columns = [Column("Regions removed", numeric=True), Column("The driving ones"), Column("Random ones")]
         rows = [
-            [Cell(f"{one.regions:,}"), Cell(str(one.driving), "strong"), Cell(str(one.random))]
-            for one in self.removals
+            [Cell(f"{removal.regions:,}"), Cell(str(removal.driving), "strong"), Cell(str(removal.random))]
+            for removal in self.removals
         ]
         return Section(columns, rows)
+
+
+def _away(region: DrivingRegion) -> str:
+    return f" ({region.distance:,} bp away)" if region.distance else ""
+
+
+class Explanations(Backend):
+    def explain(self, peaks: Peaks, **options: Any) -> Explanation:
+        """The regions that drive an answer, as in `explain(path, label="tissue")` or with `neighbor=1`."""
+        return self._post_peaks(Explanation, "/v1/explain", peaks, options)
+
+    def explain_track(self, peaks: Peaks, **options: Any) -> bytes:
+        """Those regions as BED, in the file's assembly."""
+        return self._post_peaks(bytes, "/v1/explain.bed", peaks, options)
+
+    def explain_page(self, peaks: Peaks, **options: Any) -> bytes:
+        """The explanation with pictures, as an HTML file."""
+        return self._post_peaks(bytes, "/v1/explain.html", peaks, options)
+
+    def explanation(self, id: str, **options: Any) -> Explanation:
+        """What `explain` answers for a stored set or a reference."""
+        return self._call(Explanation, "GET", f"{set_path(id)}/explanation", options=options)
+
+    def explanation_track(self, id: str, **options: Any) -> bytes:
+        return self._call(bytes, "GET", f"{set_path(id)}/explanation.bed", options=options)
+
+    def explanation_page(self, id: str, **options: Any) -> bytes:
+        return self._call(bytes, "GET", f"{set_path(id)}/explanation.html", options=options)

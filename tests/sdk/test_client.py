@@ -71,10 +71,11 @@ def test_a_bulk_upload_passes_bad_files_and_resumes(client, bundle, tmp_path, ca
         for seed in range(4)
     ]
     files = [good[0], tmp_path / "missing.bed", b"no peaks here\n", b"x" * 8_000_000, *good[1:]]
-    first = client.upload_many(iter(files), collection="bulk", labels={"lab": "ours"})
+    shared = {"lab": "ours", "t=0": "a", "t=1": "b"}
+    first = client.upload_many(iter(files), collection="bulk", labels=shared)
     assert "7file" in capsys.readouterr().err
     assert [one.error.code for one in first.refused] == ["file_not_found", "unknown_layout", "too_large"]
-    assert [one.labels for one in first.stored] == [{"lab": "ours", "seed": str(seed)} for seed in range(4)]
+    assert [one.labels for one in first.stored] == [shared | {"seed": str(seed)} for seed in range(4)]
     assert list(first.to_polars()["status"]) == ["ready", *["failed"] * 3, *["ready"] * 3]
 
     again = client.upload_many(good, collection="bulk", progress=False)

@@ -2,11 +2,10 @@
 
 from contextlib import suppress
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
-from peakmatch.api.routing import TheCaller, TheService
 from peakmatch.service import monitoring
 from peakmatch.store.errors import UnavailableError
 
@@ -20,19 +19,19 @@ async def healthz() -> dict[str, str]:
 
 
 @router.get("/readyz")
-def readyz(service: TheService) -> dict[str, str]:
+def readyz(request: Request) -> dict[str, str]:
     """The database, file storage and the bundle all answer; otherwise 503."""
-    return {"status": "ok", "bundle": monitoring.check_ready(service)}
+    return {"status": "ok", "bundle": monitoring.check_ready(request.app.state.service)}
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(service: TheService, caller: TheCaller) -> bytes:
+def metrics(request: Request) -> bytes:
     """Prometheus metrics. They count everybody's work, so they need the admin scope."""
-    caller.require("admin")
+    request.state.caller.require("admin")
     store = CollectorRegistry()
     up = Gauge("peakmatch_database_up", "Whether the database answered this scrape.", registry=store)
     with suppress(UnavailableError):
-        backlog = monitoring.backlog(service)
+        backlog = monitoring.backlog(request.app.state.service)
         up.set(1)
         jobs = Gauge("peakmatch_jobs", "Unfinished jobs.", ["status"], registry=store)
         for status, count in backlog.jobs.items():

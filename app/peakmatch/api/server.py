@@ -9,7 +9,7 @@ import uvicorn
 
 from peakmatch.api.app import create_app
 from peakmatch.api.gate import is_loopback
-from peakmatch.api.routing import MAX_JSON_BYTES
+from peakmatch.api.mounting import MAX_JSON_BYTES
 from peakmatch.errors import ForbiddenError
 from peakmatch.service.access import has_keys
 from peakmatch.service.background import GRACE_SECONDS

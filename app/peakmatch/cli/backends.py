@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from peakmatch.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from peakmatch_client.routes import Calls
+    from peakmatch_client.calls import Calls
 
 
 def connect(server: str | None) -> "Calls":

@@ -10,7 +10,7 @@ from peakmatch.cli import terminal
 from peakmatch.errors import ConflictError, PeakmatchError
 from peakmatch.sheets.exported import SHEET, exported_sets, write_exported
 from peakmatch_client import RegionSet
-from peakmatch_client.routes import Calls
+from peakmatch_client.calls import Calls
 from peakmatch_client.wording import counted
 
 

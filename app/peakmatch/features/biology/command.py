@@ -8,7 +8,7 @@ import typer
 from peakmatch.cli import backends, options, saving
 
 if TYPE_CHECKING:
-    from peakmatch_client.biology import Finding
+    from peakmatch_client.frames import Result
 
 app = typer.Typer()
 
@@ -102,7 +102,7 @@ def heatmap(
     raise typer.Exit(1 if refusals else 0)
 
 
-def _show(found: "Finding", json: bool) -> None:
+def _show(found: "Result", json: bool) -> None:
     from peakmatch.cli import terminal
 
     if json:

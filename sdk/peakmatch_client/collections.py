@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from peakmatch_client.backend import segment
+from peakmatch_client.jobs import PATIENCE, Jobs
 from peakmatch_client.options import parameters
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.peaks import prepare
 from peakmatch_client.records import Collection, Job, Relabelling
-from peakmatch_client.routes.jobs import PATIENCE, Jobs
 
 
 def _path(collection: str) -> str:

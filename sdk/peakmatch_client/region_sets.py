@@ -3,14 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from peakmatch_client.backend import Backend, segment
+from peakmatch_client.backend import Backend, set_path
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.records import RegionSet
 from peakmatch_client.results import PredictResult, SearchResult
-
-
-def set_path(id: str) -> str:
-    return f"/v1/region-sets/{segment(id)}"
 
 
 class RegionSets(Backend):

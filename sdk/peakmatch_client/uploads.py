@@ -1,17 +1,18 @@
 """Storing files, one or many."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import closing
 from typing import Any
 
 from peakmatch_client.frames import Tabular
+from peakmatch_client.jobs import PATIENCE, Jobs
 from peakmatch_client.options import parameters
 from peakmatch_client.parallel import outcomes
 from peakmatch_client.peaks import Peaks, shown_name
 from peakmatch_client.records import Refusal, UploadReceipt
-from peakmatch_client.routes.jobs import PATIENCE, Jobs
-from peakmatch_client.routes.region_sets import RegionSets
+from peakmatch_client.region_sets import RegionSets
 
 Upload = Peaks | tuple[Peaks, Mapping[str, Any]]
 
@@ -80,5 +81,6 @@ class Uploading(Jobs, RegionSets):
 
 def _combined(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     first, second = parameters(shared), parameters(own)
-    labels = {text.partition("=")[0]: text for given in (first, second) for text in given.pop("label", [])}
+    pairs = (text for given in (first, second) for text in given.pop("label", []))
+    labels = {re.sub(r"(?s)(\\[\\=])|=.*", r"\1", text): text for text in pairs}  # a key may hold `\=`
     return first | second | {"labels": list(labels.values())}

@@ -8,11 +8,11 @@ from typing import Any
 
 from peakmatch_client.backend import segment
 from peakmatch_client.checks import CheckResult, FileEvidence, Format, RunPlan
+from peakmatch_client.jobs import PATIENCE, Jobs
 from peakmatch_client.parallel import outcomes
 from peakmatch_client.peaks import Peaks, as_name, content, files_below, shown_name
 from peakmatch_client.records import Job, Refusal
 from peakmatch_client.report import printable
-from peakmatch_client.routes.jobs import PATIENCE, Jobs
 
 Location = str | os.PathLike[str]
 
