@@ -11,9 +11,9 @@ __all__ = ["cli", "cli_server", "remote"]
 # A file's name, what it is, and what the sheet says. b and d are swapped; f repeats e.
 RUN = [
     ("a.bed", ("H3K4me3", "K562", 0), "H3K4me3,K-562"),
-    ("b.bed", ("H3K4me3", "K562", 1), "H3K36me3,GM12878"),
-    ("c.bed", ("H3K36me3", "GM12878", 0), "anti-H3K36me3,gm12878"),
-    ("d.bed", ("H3K36me3", "GM12878", 1), "H3K4me3,K562"),
+    ("b.bed", ("H3K4me3", "K562", 1), "H3K36me3,A549"),
+    ("c.bed", ("H3K36me3", "A549", 0), "anti-H3K36me3,a549"),
+    ("d.bed", ("H3K36me3", "A549", 1), "H3K4me3,K562"),
     ("e.bed", ("H3K4me3", "HeLa-S3", 0), "promoter mark,HeLa"),
     ("f.bed", ("H3K4me3", "HeLa-S3", 0), "H3K4me3,<b>$my line$</b>"),
 ]

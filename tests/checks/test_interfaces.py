@@ -3,6 +3,7 @@ import json
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 from peakmatch.examples import example_peaks
@@ -95,18 +96,18 @@ def test_audit_leaves_out_the_own_experiment_and_is_private(
     cli, remote, cli_server, client, bundle, sheet, tmp_path
 ):
     """Under a label of one reference only, a copy of that reference can vouch for itself in `check` alone."""
-    [row] = [at for at, one in enumerate(bundle.atlas.references) if one.labels["target"] == "GATA1"]
+    [row] = np.flatnonzero(bundle.atlas.column("target") == "RUNX3")
     covered = unpack(bundle.atlas.profiles[row], len(bundle.universe))
     start, end = (bounds[covered] for bounds in bundle.universe.intervals("hg19"))
     middle = (start + end) // 2
     copy = tmp_path / "copy.bed"
     copy.write_bytes(RegionSet.sorting(bundle.assemblies["hg19"], middle, middle + 1, None).to_bed())
-    assert client.check_file(copy, labels={"target": "GATA1"}, genome="hg19").verdict == "agrees"
+    assert client.check_file(copy, labels={"target": "RUNX3"}, genome="hg19").checks[0].probability > 0.5
 
     printed = []
     for where in ((), remote):
         cli("add", sheet, "--collection", "run", *where)
-        cli("add", copy, "--collection", "run", "--label", "target=GATA1", "--genome", "hg19", *where)
+        cli("add", copy, "--collection", "run", "--label", "target=RUNX3", "--genome", "hg19", *where)
         done = cli("audit", "run", "--json", *where)
         assert done.status == 1
         printed.append([row | {"id": None} for row in done.objects])
@@ -116,7 +117,7 @@ def test_audit_leaves_out_the_own_experiment_and_is_private(
     assert rows["c.bed"]["verdict"] == "agrees"
     assert rows["b.bed"]["findings"][0]["files"] == ["b.bed", "d.bed"]
     assert rows["letter.txt"]["error"]
-    assert rows["copy.bed"]["checks"][0]["cause"] == "unknown"
+    assert rows["copy.bed"]["checks"][0]["read_as"] is None
     assert rows["copy.bed"]["left_out"] == [bundle.atlas.references[row].id]
     same = client.list_region_sets(collection="reference", where={"target": "H3K4me3", "biosample": "K562"})
     assert sorted(rows["a.bed"]["left_out"]) == sorted(one.id for one in same)

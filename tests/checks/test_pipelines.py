@@ -128,21 +128,21 @@ def run(cli, peaks, tmp_path):
 
 
 def test_cell_lines_in_names_are_checked_here_and_on_a_server(run, remote, tmp_path):
-    samples, table = {"K562_IP": ["GM12878"], "GM12878_IP": ["K562"]}, tmp_path / "run_mqc.json"
+    samples, table = {"K562_IP": ["HeLa-S3"], "HeLa_IP": ["K562"]}, tmp_path / "run_mqc.json"
     table.write_text("an earlier run")
     done = run(samples, "--tsv", "--multiqc", table, "--force")
     rows = list(csv.DictReader(done.out.splitlines(), delimiter="\t"))
     assert done.status == 1
     assert [(row["sample"], row["verdict"], row["biosample.source"]) for row in rows] == [
         ("K562_IP_REP1", "conflicts", IN_NAME),
-        ("GM12878_IP_REP1", "conflicts", IN_NAME),
+        ("HeLa_IP_REP1", "conflicts", IN_NAME),
     ]
-    assert list(json.loads(table.read_text())["data"]) == ["K562_IP_REP1", "GM12878_IP_REP1"]
+    assert list(json.loads(table.read_text())["data"]) == ["K562_IP_REP1", "HeLa_IP_REP1"]
     assert run(samples, "--tsv", *remote) == done
 
 
 def test_a_replicate_from_another_line_conflicts_though_no_line_is_stated(run):
-    done = run({"A": ["K562", "GM12878", "K562"], "B": ["GM12878"]}, "--json")
+    done = run({"A": ["K562", "HeLa-S3", "K562"], "B": ["HeLa-S3"]}, "--json")
     assert [row["verdict"] for row in done.objects] == ["agrees", "conflicts", "agrees", "agrees"]
     assert all("not checked: biosample" in row["reason"] for row in done.objects)
 

@@ -7,6 +7,7 @@ from peakmatch.errors import PeakmatchError
 from peakmatch.examples import example_peaks
 from peakmatch.features.checks import pairs, sketches
 from peakmatch.features.checks.service import check_file
+from peakmatch.labels import PARTIAL_PEAKS
 from peakmatch.models.universe import unpack
 from peakmatch.regions.region_set import RegionSet
 from peakmatch_client.checks import CheckOptions
@@ -96,7 +97,7 @@ def test_the_usual_range_is_that_of_the_stated_target(bundle, check):
     counts = [
         bundle.atlas.figures[row, 0]
         for row, reference in enumerate(bundle.atlas.references)
-        if (reference.labels.get("target"), reference.labels["peaks"]) == ("CTCF", "called")
+        if reference.labels.get("target") == "CTCF" and reference.labels["peaks"] not in PARTIAL_PEAKS
     ]
     quality = check(K562, target="anti-CTCF").quality
     assert quality.target == "CTCF"
@@ -104,7 +105,7 @@ def test_the_usual_range_is_that_of_the_stated_target(bundle, check):
 
 
 def test_a_mouse_file_is_checked_alike(bundle):
-    data = example_peaks(bundle.bundle.species["mouse"], target="H3K4me3", seed=0, peaks=20_000)
+    data = example_peaks(bundle.bundle, genome="mm10", biosample="MEL")
     right, wrong = (
         check_file(bundle.bundle, data, CheckOptions(label=[f"target={target}"]))
         for target in ("histone mark", "CTCF")
@@ -123,7 +124,7 @@ def test_a_sound_run_has_no_findings(check):
         check((target, line, seed, size), target=target, biosample=line)
         for target, line, size in [
             ("open chromatin", "K562", 80_000),
-            ("H3K4me3", "GM12878", 15_000),
+            ("H3K4me3", "HeLa-S3", 15_000),
             ("H3K4me3", "K562", 15_000),
         ]
         for seed in (0, 1)
