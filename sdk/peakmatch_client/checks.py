@@ -177,16 +177,12 @@ class CheckResult(Result):
         unchecked = Counter(key for file in self.files for key in file.unchecked)
         checks = [check for file in self.files for check in file.checks]
         elsewhere = Counter((check.key, check.source) for check in checks if check.source.startswith("the "))
-        return [
-            *(
-                f"Not checked: the {key} of {counted(n, 'file')}, which is not stated."
-                for key, n in unchecked.items()
-            ),
-            *(
-                f"Read from {source}: the {key} of {counted(n, 'file')}."
-                for (key, source), n in elsewhere.items()
-            ),
+        lacking = " and ".join(f"the {key} of {counted(files, 'file')}" for key, files in unchecked.items())
+        read = [
+            f"Read from {source}: the {key} of {counted(files, 'file')}."
+            for (key, source), files in elsewhere.items()
         ]
+        return [f"Not checked: {lacking}, which the labels do not state.", *read] if lacking else read
 
     def labels(self) -> Section:
         """Each file's labels, as stated or, in brackets, as seen."""

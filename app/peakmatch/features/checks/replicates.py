@@ -68,12 +68,14 @@ def _unlike(files: list[FileCheck], likeness: NDArray[np.float32]) -> Iterator[F
     conflicts = np.array([any(check.verdict == "conflicts" for check in file.checks) for file in files])
     agrees = np.array([file.verdict == "agrees" for file in files]) & ~conflicts
     for row in np.flatnonzero(grouped).tolist():
-        mates = (group == group[row]) & (np.arange(len(files)) != row)
+        # A file that is known to be wrong casts no doubt on the others.
+        others = grouped & (np.arange(len(files)) != row) & (conflicts[row] | ~conflicts)
+        mates = others & (group == group[row])
         contradicted = conflicts[row] and (mates & agrees).any()
         mate = _nearest(likeness[row], mates & agrees if contradicted else mates)
         if mate is None:
             continue
-        own, stranger = likeness[row, mate], _nearest(likeness[row], grouped & (group != group[row]))
+        own, stranger = likeness[row, mate], _nearest(likeness[row], others & ~mates)
         if stranger is not None and likeness[row, stranger] > max(own + CLOSER_BY, UNLIKE):
             why = f"{files[row].name} is closer to {files[stranger].name} ({likeness[row, stranger]:.2f})"
         elif contradicted:

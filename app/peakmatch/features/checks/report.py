@@ -72,10 +72,10 @@ def _page(result: CheckResult) -> Report:
 def _evidence(file: FileCheck) -> dict[str, object]:
     warnings = [text for text in (file.input.warnings if file.input else []) if text not in file.reason]
     sources = [f"The {check.key} is from {check.source}." for check in file.checks if check.source]
-    where = [f"File: {file.file}"] if file.sample else []
+    where = [f"File: {file.file}"] if file.sample not in (None, file.file) else []
     return {
         "Sample": file.name,
-        "Verdict": file.verdict,
+        "Verdict": "refused" if file.error else file.verdict,
         "Evidence": " ".join([file.reason, *warnings, *sources, *where]),
     }
 
@@ -95,8 +95,13 @@ def _draw_labels(report: Report, files: list[FileCheck]) -> None:
             _draw_label(axes, key, [check for check in checks if check.key == key])
 
 
+def _stated_and_seen(check: LabelCheck) -> tuple[str, str, Verdict]:
+    stated = check.read_as or check.stated
+    return stated, stated if check.verdict == "agrees" else check.best, check.verdict
+
+
 def _draw_label(axes: Any, key: str, checks: list[LabelCheck]) -> None:
-    cells = Counter((check.read_as or check.stated, check.best, check.verdict) for check in checks)
+    cells = Counter(map(_stated_and_seen, checks))
     ranked = sorted(cells, key=lambda cell: (cell[2] != "conflicts", -cells[cell]))
     rows = sorted(list(dict.fromkeys(stated for stated, _, _ in ranked))[:_MOST_LABELS], key=str.casefold)
     guesses = dict.fromkeys(best for stated, best, _ in ranked if stated in rows and best not in rows)
