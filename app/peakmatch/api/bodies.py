@@ -83,8 +83,14 @@ async def spooled_file(
         return
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as spool:
         file = UploadFile(spool, size=0)  # type: ignore[arg-type]
+        held = bytearray()
         async for chunk in request.stream():
-            await file.write(chunk)
+            held += chunk
+            if len(held) > _IN_MEMORY_BYTES:  # each write to disk is a trip to another thread
+                await file.write(bytes(held))
+                held.clear()
+        await file.write(bytes(held))
+        del held
         await file.seek(0)
         yield file, {}, []
 
