@@ -223,7 +223,7 @@ class SpeciesBundle:
         """Cached like a part: working it out takes far longer than an answer."""
         if not self.bundle.cached:
             return self.heads.kernel(self.atlas.inputs)
-        key = f"{self.parts['heads'].sha256}-kernel"
+        key = f"{self.parts['heads'].sha256}-kernel-3"
         return cache.load(Kernel, key, lambda: storage.serialized(self.heads.kernel(self.atlas.inputs)))
 
     @property

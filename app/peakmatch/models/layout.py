@@ -58,7 +58,9 @@ class Layout:
 
 def sample(count: int, most: int) -> NDArray[np.int64]:
     """Up to `most` of `count` rows, in order, and always the same ones."""
-    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 def _tsne(points: Points) -> Points:

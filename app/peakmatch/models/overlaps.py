@@ -8,17 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.models.universe import Profile, count, pack, unpack
-from peakmatch.regions.jit import kernel, popcount
+from peakmatch.regions.jit import add_bits, kernel, popcount, prefetch
 
 _COMMON_SHARE = 0.2
+_BATCH = 255  # So many rows can be counted in bytes.
+_AHEAD = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Overlaps:
     """The correlation over the regions that most landmarks share, and the cosine over the others."""
 
-    words: Profile
-    """Shape (words, landmarks), so that a small file reads few rows."""
+    landmarks: Profile
+    covering: NDArray[np.uint64]
+    """For each region, a bit for each landmark, so that a file reads only the rows of its own regions."""
     common: Profile
     in_common: NDArray[np.int64]
     in_rare: NDArray[np.int64]
@@ -26,15 +29,18 @@ class Overlaps:
     @classmethod
     def of(cls, landmarks: Profile) -> Self:
         files = np.zeros(64 * landmarks.shape[1], dtype=np.int32)
-        for profile in landmarks:
-            files += unpack(profile)
+        octets = np.zeros((8 * -(-len(landmarks) // 64), len(files)), dtype=np.uint8)
+        for number, profile in enumerate(landmarks):
+            covered = unpack(profile).view(np.uint8)
+            files += covered
+            octets[number // 8] += covered * np.uint8(1 << number % 8)
         common = pack(files >= max(1, np.quantile(files, 1 - _COMMON_SHARE)))
-        return cls(landmarks.T.copy(), common, count(landmarks & common), count(landmarks & ~common))
+        covering = octets.T.copy().view(np.uint64)
+        return cls(landmarks, covering, common, count(landmarks & common), count(landmarks & ~common))
 
     def similarities(self, profile: Profile) -> list[NDArray[np.float64]]:
         common, rare = profile & self.common, profile & ~self.common
-        shared = np.zeros((2, len(self.in_common)), dtype=np.int64)
-        _count_shared(self.words, common, rare, shared[0], shared[1])
+        shared = self._shared(common), self._shared(rare)
         mine, theirs = count(common), self.in_common
         correlation = (shared[0] - mine * theirs / self._regions) / (
             self._spread(mine) * self._spread(theirs)
@@ -52,6 +58,12 @@ class Overlaps:
             _loss(rare, rare_votes, np.sqrt((count(rare) - np.arange(2)).clip(1))),
         ]
 
+    def _shared(self, profile: Profile) -> NDArray[np.int64]:
+        """How many regions of the profile each landmark covers."""
+        shared = np.zeros(64 * self.covering.shape[1], dtype=np.int64)
+        _count_bits(self.covering, np.flatnonzero(unpack(profile)), np.zeros_like(shared, np.uint8), shared)
+        return shared[: len(self.in_common)]
+
     @cached_property
     def _regions(self) -> int:
         return max(1, int(count(self.common)))
@@ -62,7 +74,7 @@ class Overlaps:
     def _votes(self, profile: Profile, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each region of the profile, the summed weights of the landmarks that cover it."""
         votes = np.zeros(64 * len(profile))
-        _add_votes(self.words, profile, weights, votes)
+        _add_votes(self.covering, np.flatnonzero(unpack(profile)), weights, votes)
         return votes
 
 
@@ -72,27 +84,38 @@ def _loss(profile: Profile, votes: NDArray[np.float64], lengths: NDArray[np.floa
 
 
 @kernel
-def _count_shared(
-    words: Profile, first: Profile, second: Profile, in_first: NDArray[np.int64], in_second: NDArray[np.int64]
+def _count_bits(
+    covering: NDArray[np.uint64],
+    regions: NDArray[np.int64],
+    batch: NDArray[np.uint8],
+    total: NDArray[np.int64],
 ) -> None:
-    for word in range(len(first)):
-        row, one, two = words[word], first[word], second[word]
-        if one:
-            for landmark in range(len(row)):
-                in_first[landmark] += popcount(row[landmark] & one)
-        if two:
-            for landmark in range(len(row)):
-                in_second[landmark] += popcount(row[landmark] & two)
+    """`batch` is scratch, and starts as zeros."""
+    width = covering.shape[1]
+    for first in range(0, len(regions), _BATCH):
+        for at in range(first, min(first + _BATCH, len(regions))):
+            ahead = np.int64(covering.ctypes.data) + 8 * width * regions[min(at + _AHEAD, len(regions) - 1)]
+            for word in range(0, width + 7, 8):
+                prefetch(ahead + 8 * min(word, width - 1))
+            region = regions[at]
+            for word in range(width):
+                add_bits(np.int64(batch.ctypes.data) + 64 * word, covering[region, word])
+        for landmark in range(len(total)):
+            total[landmark] += batch[landmark]
+            batch[landmark] = 0
 
 
 @kernel
 def _add_votes(
-    words: Profile, profile: Profile, weights: NDArray[np.float64], votes: NDArray[np.float64]
+    covering: NDArray[np.uint64],
+    regions: NDArray[np.int64],
+    weights: NDArray[np.float64],
+    votes: NDArray[np.float64],
 ) -> None:
-    for word in range(len(profile)):
-        for landmark in range(len(weights)):
-            bits = words[word, landmark] & profile[word]
+    for region in regions:
+        for word in range(covering.shape[1]):
+            bits = covering[region, word]
             while bits:
                 below = bits - np.uint64(1)
-                votes[64 * word + popcount(below & ~bits)] += weights[landmark]
+                votes[region] += weights[64 * word + popcount(below & ~bits)]
                 bits &= below

@@ -37,3 +37,17 @@ def _popcount(context: Any, word: Any) -> tuple[Any, Callable[..., Any]]:
 
 popcount: Any = intrinsic(_popcount)
 """Inside a kernel, how many bits of a 64-bit word are set."""
+
+
+def _add_bits(context: Any, address: Any, word: Any) -> tuple[Any, Callable[..., Any]]:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        bits, counters = ir.VectorType(ir.IntType(1), 64), ir.VectorType(ir.IntType(8), 64)
+        pointer = builder.inttoptr(arguments[0], counters.as_pointer())
+        added = builder.zext(builder.bitcast(arguments[1], bits), counters)
+        builder.store(builder.add(builder.load(pointer, align=1), added), pointer, align=1)
+
+    return types.void(types.int64, types.uint64), emit
+
+
+add_bits: Any = intrinsic(_add_bits)
+"""Inside a kernel, add each bit of a 64-bit word to its own of the 64 bytes at an address."""
