@@ -49,3 +49,16 @@ def test_the_kernel_and_jaccard_count_bits_as_scipy_counts_booleans(shipped, pea
         assert views[0, anchor] == pytest.approx(1 - distance.correlation(mine[common], theirs[common]), 1e-4)
         assert views[1, anchor] == pytest.approx(1 - distance.cosine(mine[~common], theirs[~common]), 1e-4)
         assert jaccard(profile, other) == pytest.approx(1 - distance.jaccard(mine, theirs))
+
+
+@pytest.mark.parametrize("size", [300, 301])
+def test_the_figures_place_each_peak_by_its_middle(shipped, peaks, size):
+    catalogue, rng = shipped.catalogue, np.random.default_rng(0)
+    promoters = np.column_stack(catalogue.elements.intervals("hg38"))[catalogue.is_promoter]
+    kinds = promoters[promoters[:, 1] > 0], catalogue.exclusion["hg38"].reshape(-1, 2)
+    edges = np.concatenate([rng.choice(kind.ravel(), size) for kind in kinds])
+    middle = rng.choice(edges, size) + rng.integers(-1, 2, size)
+    half = rng.integers(1, 50_000, size)
+    figures = catalogue.figures(peaks.sorting(peaks.assembly, middle - half, middle + half))
+    inside = [((kind[:, :1] <= middle) & (middle < kind[:, 1:])).any(axis=0).mean() for kind in kinds]
+    assert figures.tolist() == pytest.approx([size, np.median(2 * half), *inside])
