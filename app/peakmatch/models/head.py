@@ -127,6 +127,10 @@ class Head:
         )
         return self.calibration.probabilities(self.tree, evidence)[0]
 
+    def scores(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Each expert's ridge score of each column."""
+        return ((self.mixes @ similarities)[:, None] @ self.weights)[:, 0] * (self.groups > 0)
+
     def view_weights(self, term: str) -> NDArray[np.float64]:
         """The (views, landmarks) weights under which similarities add up to a term's mean ridge score."""
         node = self.tree.nodes[term]
