@@ -20,7 +20,9 @@ class Corpus:
         self.species = Bundle.load(SHIPPED_BUNDLE).first
         self.atlas = self.species.atlas
         with sheet.open() as text:
-            self._files = {row["sample"]: sheet.with_name(row["file"]) for row in csv.DictReader(text, delimiter="\t")}
+            self._files = {
+                row["sample"]: sheet.with_name(row["file"]) for row in csv.DictReader(text, delimiter="\t")
+            }
         self._regions: dict[int, RegionSet] = {}
 
     def regions(self, row: int) -> RegionSet:

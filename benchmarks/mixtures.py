@@ -3,7 +3,7 @@
 python -m benchmarks.mixtures SAMPLE_SHEET [--fit]
 
 Every other target, and every other study or experiment, serves `--fit`, which prints the detector's weights.
-The rest are scored. The biosample head never learned a file's experiment, nor its study if that is a small one.
+The rest are scored. The biosample head never learned a file's experiment, nor a pure file's small study.
 """
 
 import sys
@@ -53,8 +53,12 @@ class Trials:
         for name in np.unique(group)[self._half :: 2]:
             head = self._corpus.heads_without(group == name).by_label["biosample"]
             for row in np.flatnonzero(group == name).tolist():
-                whole = any("tissue" in term for term in terms.broader(self._biosample[row]))
-                kinds = ["pure", *["pure, other studies"] * int(foreign[row]), *["pure, whole tissues"] * whole]
+                whole = (terms.id(self._biosample[row]) or "").startswith("UBERON")
+                kinds = [
+                    "pure",
+                    *["pure, other studies"] * int(foreign[row]),
+                    *["pure, whole tissues"] * whole,
+                ]
                 yield Trial(kinds, self._parts(head, atlas.inputs.take(row)))
                 for copy in np.flatnonzero(atlas.copies.file == row).tolist():
                     yield Trial(["pure, cut down"], self._parts(head, atlas.copies.inputs.take(copy)))
@@ -63,11 +67,15 @@ class Trials:
         """The parts cover the model's regions in the ratio: the larger file keeps its strongest peaks."""
         for pair in self._pairs():
             rows, truth = list(pair), tuple(self._biosample[list(pair)])
-            head = self._corpus.heads_without(np.isin(self._experiment, self._experiment[rows])).by_label["biosample"]
+            head = self._corpus.heads_without(np.isin(self._experiment, self._experiment[rows])).by_label[
+                "biosample"
+            ]
             size = count(self._corpus.atlas.profiles[rows]).min()
             for ratio in RATIOS:
                 first, second = self._cut(rows[0], size), self._cut(rows[1], size / ratio)
-                union = RegionSet.sorting(first.assembly, np.r_[first.start, second.start], np.r_[first.end, second.end])
+                union = RegionSet.sorting(
+                    first.assembly, np.r_[first.start, second.start], np.r_[first.end, second.end]
+                )
                 kinds = [f"{ratio}:1", *[f"1:1, {self._target[rows[0]]}"] * (ratio == 1)]
                 yield Trial(kinds, self._parts(head, fingerprint_regions(self._species, union).inputs), truth)
 
@@ -81,14 +89,19 @@ class Trials:
         for target in np.unique(self._target[usable])[self._half :: 2]:
             pairs = [
                 (a, b)
-                for a, b in combinations(rng.permutation(np.flatnonzero(usable & (self._target == target))).tolist(), 2)
+                for a, b in combinations(
+                    rng.permutation(np.flatnonzero(usable & (self._target == target))).tolist(), 2
+                )
                 if lineage[self._biosample[a]] != lineage[self._biosample[b]] and genome[a] == genome[b]
             ]
             yield from (pairs[at] for at in rng.permutation(len(pairs))[: int(1.5 * len(pairs) ** 0.5)])
 
     def _cut(self, row: int, regions: float) -> RegionSet:
         whole, low, high = self._corpus.regions(row), 0.0, 1.0
-        ranked = np.argsort(-(whole.end - whole.start if whole.signal is None else whole.signal) * np.random.default_rng(0).uniform(1, 1.001, len(whole)))
+        ranked = np.argsort(
+            -(whole.end - whole.start if whole.signal is None else whole.signal)
+            * np.random.default_rng(0).uniform(1, 1.001, len(whole))
+        )
         rank = np.argsort(ranked) / len(whole)
         for _ in range(8):
             middle = (low + high) / 2
@@ -106,7 +119,11 @@ def fit(trials: list[Trial]) -> None:
     evidence = np.array([trial.parts.evidence for trial in tried])
     model = LogisticRegression(C=3, max_iter=5000).fit(evidence, [bool(trial.truth) for trial in tried])
     weights = model.coef_[0].round(2)
-    pure = [trial.parts.evidence @ weights if trial.parts else -1e9 for trial in trials if trial.kinds[0] == "pure"]
+    pure = [
+        trial.parts.evidence @ weights if trial.parts else -1e9
+        for trial in trials
+        if trial.kinds[0] == "pure"
+    ]
     print(f"WEIGHTS = np.array({weights.tolist()})\nCUT = {np.quantile(pure, 1 - FALSE_ALARMS):.2f}")
 
 
@@ -116,13 +133,22 @@ def score(trials: list[Trial], corpus: Corpus) -> None:
         for kind in trial.kinds:
             by_kind[kind].append(trial)
     for kind, own in sorted(by_kind.items()):
-        found = [trial for trial in own if trial.parts and trial.parts.evidence @ mixtures.WEIGHTS > mixtures.CUT]
+        found = [
+            trial for trial in own if trial.parts and trial.parts.evidence @ mixtures.WEIGHTS > mixtures.CUT
+        ]
         shares = []
         for trial in found if own[0].truth else []:
             parts = trial.parts.mixture().parts
-            named = [[part.share for part in parts if part.label in (name, *terms.broader(name))] for name in trial.truth]
+            named = [
+                [part.share for part in parts if part.label in (name, *terms.broader(name))]
+                for name in trial.truth
+            ]
             shares += named[0][:1] if all(named) else []
-        named = f"; both named {len(shares)}; first's share {np.quantile(shares, [0.1, 0.5, 0.9]).round(1)}" if shares else ""
+        named = (
+            f"; both named {len(shares)}; first's share {np.quantile(shares, [0.1, 0.5, 0.9]).round(1)}"
+            if shares
+            else ""
+        )
         if len(own) >= 8:
             print(f"{kind}: {len(found)} of {len(own)} ({len(found) / len(own):.1%}){named}")
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from peakmatch_client import wording
 from peakmatch_client.backend import segment
 from peakmatch_client.cell_files import Matrix, Part, as_one_file
 from peakmatch_client.frames import Record, Result
@@ -15,8 +16,9 @@ from peakmatch_client.options import Name, Options, Text, Word
 from peakmatch_client.peaks import name_of
 from peakmatch_client.records import Job
 from peakmatch_client.report import Cell, Column, Report, Section
-from peakmatch_client.results import Neighbor
+from peakmatch_client.results import Neighbor, Prediction
 
+_UNSURE = "A question mark is an abstention: the name is only the best guess."
 _CONTRAST = "By contrast: nearest to what sets the cluster apart from the other cells."
 
 
@@ -43,6 +45,7 @@ class CellCluster(Record):
     name: str
     cells: int
     pooled_peaks: int
+    predictions: dict[str, Prediction] = Field(default={}, description="As for a file, without the target.")
     neighbors: list[Neighbor] = Field(description="The references nearest to the pooled peaks.")
     contrast: list[Neighbor] = Field(description="Those nearest to what sets them apart from all the peaks.")
 
@@ -64,6 +67,10 @@ class CellsResult(Result):
     def rows(self) -> Iterator[dict[str, Any]]:
         for cluster in self.clusters:
             own = {"cluster": cluster.name, "cells": cluster.cells, "pooled_peaks": cluster.pooled_peaks}
+            own |= {
+                f"predicted_{key}": term.label if (term := guess.answer) else None
+                for key, guess in cluster.predictions.items()
+            }
             rankings = {"neighbors": cluster.neighbors, "contrast": cluster.contrast}
             ranked = [
                 own | {"ranking": name} | near.row() for name, found in rankings.items() for near in found
@@ -83,7 +90,28 @@ class CellsResult(Result):
             Column("Score", numeric=True),
         ]
         table = Section(columns, [_row(cluster) for cluster in self.clusters], [Cell(_CONTRAST, "quiet")])
-        return Report(self.file, lines + [Cell(warning, "warning") for warning in self.warnings], [table])
+        return Report(
+            self.file, lines + [Cell(warning, "warning") for warning in self.warnings], [*self.names(), table]
+        )
+
+    def names(self) -> list[Section]:
+        """The table of what each cluster is, if the atlas was asked."""
+        keys = list(dict.fromkeys(key for cluster in self.clusters for key in cluster.predictions))
+        rows = [
+            [Cell(cluster.name, "strong"), *(_named(cluster.predictions.get(key)) for key in keys)]
+            for cluster in self.clusters
+        ]
+        columns = [Column("Cluster"), *(Column(key.capitalize()) for key in keys)]
+        return [Section(columns, rows, [Cell(_UNSURE, "quiet")])] if keys else []
+
+
+def _named(prediction: Prediction | None) -> Cell:
+    if prediction is None:
+        return Cell("")
+    term = prediction.answer or prediction
+    guess = "" if term is prediction else f"; best guess {prediction.label}?"
+    text = f"{wording.answer(prediction)} ({wording.percent(term.probability)}){guess}"
+    return Cell(text, "good" if term.confident else "plain")
 
 
 def _row(cluster: CellCluster) -> list[Cell]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import FailFast, Field
 
 from peakmatch_client.frames import Record, Result
-from peakmatch_client.options import Options, ReadOptions, Text
+from peakmatch_client.options import Name, Options, ReadOptions, Text
 from peakmatch_client.records import Failure
 from peakmatch_client.report import Cell, Column, Report, Section, Tone
 from peakmatch_client.results import InputReport, Mixture, QualityFigure
@@ -42,6 +42,7 @@ _TONES: dict[Verdict, Tone] = {"agrees": "good", "conflicts": "bad", "unsure": "
 
 class CheckOptions(ReadOptions):
     label: list[Text] = Field(default=[], description="`KEY=VALUE`: a cell of the file's row in the sheet.")
+    collection: Name | None = Field(default=None, description="Also judge by this collection's files.")
 
 
 class ReportOptions(Options):
@@ -54,6 +55,7 @@ class LabelCheck(Record):
     key: str = Field(description="The atlas's name for the label, such as `target`.")
     stated: str
     source: str = Field(default="", description="Where it was read: `column antibody`, `the sample's name`.")
+    collection: str | None = Field(default=None, description="Whose files judged it; null for the atlas.")
     read_as: str | None = Field(description="The atlas's spelling of it; null if the atlas lacks it.")
     probability: float | None = Field(ge=0, le=1, description="That the file is what is stated.")
     best: str

@@ -44,7 +44,7 @@ class Collections(Jobs):
         self._delete(_path(collection))
 
     def fit_head(self, collection: str, *, wait: bool = True, timeout: float = PATIENCE) -> Job:
-        """Learn the collection's own labels. Then predict with `labels_from=collection`."""
+        """Learn its own labels, for `labels_from=collection`. `result["labels"]` has each one's accuracy."""
         job = self._call(Job, "POST", f"{_path(collection)}/head")
         return self.wait(job.id, timeout=timeout) if wait else job
 

@@ -38,6 +38,17 @@ class Job(Record):
     finished_at: datetime | None
 
 
+class FittedLabel(Record):
+    """A label that a collection's head has learned. A fit's job lists them as `labels` in its `result`."""
+
+    species: str
+    key: str
+    values: dict[str, int] = Field(description="How many sets have each value.")
+    accuracy: float | None = Field(
+        description="Of the best guess, each set left out; null if no value recurs."
+    )
+
+
 class RegionSet(Record):
     """A stored file, or a reference of the atlas (which has no file, job or date)."""
 

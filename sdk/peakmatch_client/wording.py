@@ -11,6 +11,7 @@ from peakmatch_client.report import Cell, Column, Section
 
 if TYPE_CHECKING:
     from peakmatch_client import results
+    from peakmatch_client.records import FittedLabel
 
 MAIN_LABELS = ("target", "biosample", "tissue")
 _SAME_FILE = 0.99  # Jaccard index
@@ -109,8 +110,22 @@ def _prediction(key: str, prediction: results.Prediction) -> list[Cell]:
     ]
 
 
+def fitted(labels: Sequence[FittedLabel]) -> Section:
+    numbers = (
+        Column(title, numeric=True) for title in ("Sets", "Values", "Cross-validated accuracy", "By guessing")
+    )
+    rows = []
+    for label in labels:
+        sets = sum(label.values.values())
+        accuracy = "unknown" if label.accuracy is None else f"{label.accuracy:.0%}"
+        figures = f"{sets:,}", f"{len(label.values):,}", accuracy, f"{max(label.values.values()) / sets:.0%}"
+        rows.append([Cell(text) for text in (label.key, label.species, *figures)])
+    note = Cell("Each set is left out in turn. Guessing always gives the commonest value.", "quiet")
+    return Section([Column("Label"), Column("Species", optional=True), *numbers], rows, [note])
+
+
 def quality(result: results.PredictResult) -> Section:
-    target = result.predictions.get("target")
+    target = result.predictions["target"].answer if "target" in result.predictions else None
     usual = f"Usual for {target.label}" if target else "Usual in the atlas"
     columns = [Column("Quality"), Column("This file", numeric=True), Column(usual), Column("")]
     return Section(columns, [figure_cells(figure) for figure in result.quality])

@@ -8,13 +8,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmatch.analysis.familiarity import Familiarity
 from peakmatch.analysis.fingerprint import Fingerprint
-from peakmatch.analysis.predictions import judge, predictions
+from peakmatch.analysis.predictions import Judgement, in_view_of_mixture, judge, mixture_of
 from peakmatch.delimited import without_missing
 from peakmatch.errors import BundleError, InputError
-from peakmatch.fitting.classes import class_columns
+from peakmatch.fitting.classes import Classes, class_columns
 from peakmatch.fitting.heads import HeadsFit, readable_dimensions, word_chromosomes
-from peakmatch.labels import extend_schema
+from peakmatch.labels import Schema, extend_schema
 from peakmatch.models import storage
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.bundle import SpeciesBundle
@@ -23,7 +24,7 @@ from peakmatch.models.inputs import Inputs
 from peakmatch.models.kernel import Kernel
 from peakmatch.models.references import Reference, References
 from peakmatch.models.universe import Profile
-from peakmatch_client.results import Prediction
+from peakmatch_client.records import FittedLabel
 
 FORMAT = 2
 MAX_SETS = 20_000
@@ -50,12 +51,11 @@ class CollectionHeads:
             raise InputError(
                 "too_large", f"Heads are fitted on at most {MAX_SETS:,} sets and {MAX_LABELS} labels."
             )
-        atlas = _atlas(Inputs.stack([fingerprint.inputs for fingerprint in fingerprints]), unified)
-        chromosomes, dimensions = word_chromosomes(bundle.genomes), readable_dimensions(bundle.models)
-        return cls._of(HeadsFit(atlas, schema, columns, chromosomes, dimensions))
+        inputs = Inputs.stack([fingerprint.inputs for fingerprint in fingerprints])
+        return cls.of(OwnFit.of(bundle, inputs, unified, schema, columns))
 
     @classmethod
-    def _of(cls, fit: HeadsFit) -> Self:
+    def of(cls, fit: HeadsFit) -> Self:
         heads = fit.heads()
         return cls(
             replace(heads, landmarks=np.arange(len(heads.landmarks))), fit.atlas.inputs.take(heads.landmarks)
@@ -67,7 +67,7 @@ class CollectionHeads:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         if (version := storage.format_of(data)) == 1:
-            return cls._of(storage.load(_Format1, data).fit())
+            return cls.of(storage.load(_Format1, data).fit())
         if version != FORMAT:
             raise BundleError(
                 "heads_format", f"These heads have format {version}, which needs a newer peakmatch."
@@ -78,8 +78,55 @@ class CollectionHeads:
     def kernel(self) -> Kernel:
         return self.heads.kernel(self.landmarks)
 
-    def predict(self, bundle: SpeciesBundle, fingerprint: Fingerprint) -> dict[str, Prediction]:
-        return predictions(judge(self.heads, self.kernel, fingerprint))
+    @cached_property
+    def _familiarity(self) -> Familiarity:
+        return Familiarity(self.landmarks)
+
+    def judge(
+        self,
+        bundle: SpeciesBundle,
+        fingerprint: Fingerprint,
+        atlas: Mapping[str, Judgement],
+        heads: Heads | None = None,
+    ) -> dict[str, Judgement]:
+        """`atlas` is what the bundle's heads make of the file. `heads` are these, less some of their sets."""
+        similarities = self.kernel.similarities(fingerprint.inputs)
+        opinion = {label: judgement.probabilities for label, judgement in atlas.items()}
+        judgements = {
+            label: self._familiarity.tempered(
+                label, judgement, similarities, fingerprint.profile, (bundle, opinion)
+            )
+            for label, judgement in judge(
+                heads or self.heads, self.kernel, fingerprint, mixtures=False
+            ).items()
+        }
+        return in_view_of_mixture(judgements, mixture_of(atlas))
+
+    def summary(self, species: str) -> list[FittedLabel]:
+        return [
+            FittedLabel(species=species, key=label, values=head.references, accuracy=head.accuracy)
+            for label, head in self.heads.by_label.items()
+        ]
+
+
+class OwnFit(HeadsFit):
+    """Each set counts, and is left out, alone: a lab's class is often one experiment, repeated."""
+
+    @classmethod
+    def of(
+        cls,
+        bundle: SpeciesBundle,
+        inputs: Inputs,
+        rows: Sequence[dict[str, str]],
+        schema: Schema,
+        labels: Sequence[str],
+    ) -> Self:
+        chromosomes, dimensions = word_chromosomes(bundle.genomes), readable_dimensions(bundle.models)
+        return cls(_atlas(inputs, rows), schema, labels, chromosomes, dimensions)
+
+    def _classes(self, label: str) -> Classes:
+        alone = np.arange(len(self.atlas.profiles))
+        return replace(super()._classes(label), group=alone, study=alone, foreign=alone < 0)
 
 
 def _atlas(inputs: Inputs, labels: Sequence[dict[str, str]]) -> Atlas:
@@ -116,6 +163,6 @@ class _Format1:
             {label: head.classes[head.member[row]] for label, head in heads.items() if head.member[row] >= 0}
             for row in range(len(self.profiles))
         ]
-        return HeadsFit(
+        return OwnFit(
             _atlas(Inputs(self.profiles, {}), labels), {}, list(heads), self.heads.word_chromosome, {}
         )

@@ -1,7 +1,7 @@
 """Whether a file holds two biosamples, which two, and in roughly what shares.
 
 The biosample head's ridge scores are linear, so both parts of a mixture score. So does a lineage that only
-resembles the file; what tells them apart is whether the file covers the regions that are that lineage's alone.
+resembles the file; what tells them apart is whether the file covers that lineage's own regions.
 """
 
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ from peakmatch.models.term_tree import TermTree
 from peakmatch.models.universe import Profile, count
 from peakmatch_client.results import Mixture, MixturePart
 
-WEIGHTS = np.array([0.0])
-CUT = 0.0
+WEIGHTS = np.array([2.01, 1.79, 0.14, -1.69, 1.09, 2.73, 2.4, -0.32, 0.24, 0.67, 0.39, 0.74, 0.16, -4.31])
+CUT = 0.35
 """A logistic regression on `Parts.evidence`, from `python -m benchmarks.mixtures --fit`."""
 
 _LEAST_SCORE = 0.08
@@ -26,7 +26,9 @@ _OWN_REFERENCES, _OTHER_LINEAGES, _STRATA = 5, 8, 4
 _DOMINANT = 0.8
 
 
-def find_mixture(head: Head, kernel: Kernel, similarities: NDArray[np.float32], profile: Profile) -> Mixture | None:
+def find_mixture(
+    head: Head, kernel: Kernel, similarities: NDArray[np.float32], profile: Profile
+) -> Mixture | None:
     """`head` is that of the biosample, and `similarities` are the file's under `kernel`."""
     parts = Parts.of(head, kernel, similarities, profile)
     return parts.mixture() if parts and parts.evidence @ WEIGHTS > CUT else None
@@ -41,11 +43,11 @@ class Parts:
     energy: NDArray[np.float64]
     """Per node, the sum of the squares of its positive scores."""
     evidence: NDArray[np.float64]
-    excess: NDArray[np.float64]
-    """How many more of each part's own regions are covered than of comparable regions."""
 
     @classmethod
-    def of(cls, head: Head, kernel: Kernel, similarities: NDArray[np.float32], profile: Profile) -> Self | None:
+    def of(
+        cls, head: Head, kernel: Kernel, similarities: NDArray[np.float32], profile: Profile
+    ) -> Self | None:
         """None where no second lineage scores, or too few others are there to compare with."""
         tree, lineage = head.tree, lineages(head.tree)
         by_expert = head.scores(similarities)
@@ -72,7 +74,7 @@ class Parts:
             np.log(tree.sums(head.groups)[second]),
             np.sqrt(max(0, energy[0] - energy[first] - energy[second])),
         ]
-        return cls(head, (first, second), energy, np.array(evidence), excess)
+        return cls(head, (first, second), energy, np.array(evidence))
 
     def mixture(self) -> Mixture:
         strengths = np.sqrt(self.energy[list(self.lineages)])

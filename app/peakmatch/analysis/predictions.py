@@ -1,5 +1,6 @@
 """What a file is, from broad to narrow, how sure that is, and why not where it is not."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.analysis.fingerprint import Fingerprint
+from peakmatch.analysis.mixtures import find_mixture
 from peakmatch.errors import InputError
 from peakmatch.labels import LabelFilter
+from peakmatch.labels.schema import label_of
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.head import Head, best_by_column, weigh_pcc
 from peakmatch.models.heads import Heads
 from peakmatch.models.kernel import Kernel
 from peakmatch.models.term_tree import ROOT
 from peakmatch_client.options import Method
-from peakmatch_client.results import BroaderTerm, Prediction, RankedLabel
+from peakmatch_client.results import BroaderTerm, Mixture, Prediction, RankedLabel
 
 RANKING_LENGTH = 10
 
@@ -30,6 +33,7 @@ class Judgement:
     pcc: NDArray[np.float32] | None = None
     doubt: str | None = None
     """A reason to abstain at every level, whatever the probability."""
+    mixture: Mixture | None = None
 
     def probability(self, term: str) -> float | None:
         """None for a term with no reference under it."""
@@ -68,30 +72,57 @@ def predict(
     target: str | None = None,
     ranking_length: int | None = RANKING_LENGTH,
 ) -> dict[str, Prediction]:
+    return predictions(judge_file(bundle, fingerprint, method=method, target=target), ranking_length)
+
+
+def judge_file(
+    bundle: SpeciesBundle, fingerprint: Fingerprint, *, method: Method = "head", target: str | None = None
+) -> dict[str, Judgement]:
     """`target` ranks the other labels among the references of that mark or factor alone."""
     within = _references_of(bundle, target) if target else None
     if not bundle.heads.by_label:
         return {}
-    if method == "pcc":
-        return predictions(_by_pcc(bundle, fingerprint, within), ranking_length)
     judgements = judge(bundle.heads, bundle.kernel, fingerprint)
+    if method == "pcc":
+        return in_view_of_mixture(_by_pcc(bundle, fingerprint, within), mixture_of(judgements))
     if within is not None:
         for label in judgements.keys() - {"target"}:
-            allowed = bundle.atlas.references.labels[label].distinct(within)
-            judgements[label] = _restricted(judgements[label], allowed)
-    return predictions(judgements, ranking_length)
+            judgements[label] = _restricted(judgements[label], bundle.atlas.column(label)[within])
+    return judgements
 
 
-def judge(heads: Heads, kernel: Kernel, fingerprint: Fingerprint) -> dict[str, Judgement]:
+def judge(
+    heads: Heads, kernel: Kernel, fingerprint: Fingerprint, *, mixtures: bool = True
+) -> dict[str, Judgement]:
+    similarities = kernel.similarities(fingerprint.inputs)
     judgements = {
         label: Judgement(head, chances, head.calibration.threshold, doubt=_doubt(fingerprint))
         for (label, head), chances in zip(
-            heads.by_label.items(), heads.probabilities(kernel, fingerprint.inputs).values(), strict=True
+            heads.by_label.items(),
+            heads.probabilities(similarities, fingerprint.inputs).values(),
+            strict=True,
         )
     }
     if "tissue" in judgements and "biosample" in judgements:
         judgements["tissue"] = _in_view_of(judgements["biosample"], judgements["tissue"], heads.resident)
-    return judgements
+    if not mixtures or fingerprint.doubts or "biosample" not in judgements:
+        return judgements
+    found = find_mixture(heads.by_label["biosample"], kernel, similarities, fingerprint.profile)
+    return in_view_of_mixture(judgements, found)
+
+
+def mixture_of(judgements: Mapping[str, Judgement]) -> Mixture | None:
+    return next((judgement.mixture for judgement in judgements.values() if judgement.mixture), None)
+
+
+def in_view_of_mixture(judgements: dict[str, Judgement], mixture: Mixture | None) -> dict[str, Judgement]:
+    """Two biosamples have one target, and perhaps no other label in common."""
+    return {
+        label: replace(judgement, doubt=mixture.message, mixture=mixture)
+        if mixture and label_of(label) != "target"
+        else judgement
+        for label, judgement in judgements.items()
+    }
 
 
 def predictions(

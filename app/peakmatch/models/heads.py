@@ -31,9 +31,11 @@ class Heads:
     def kernel(self, references: Inputs) -> Kernel:
         return Kernel.of(references.take(self.landmarks), self.word_chromosome, self.dimensions)
 
-    def probabilities(self, kernel: Kernel, file: Inputs) -> dict[str, NDArray[np.float64]]:
-        """By label, that of each node of its tree."""
-        similarities, regions = kernel.similarities(file), int(count(file.profiles))
+    def probabilities(
+        self, similarities: NDArray[np.float32], file: Inputs
+    ) -> dict[str, NDArray[np.float64]]:
+        """By label, that of each node of its tree. `similarities` are the file's under the kernel."""
+        regions = int(count(file.profiles))
         carried = carried_scores(self.bridge, file)
         return {
             label: head.probabilities(similarities, regions, carried.get(label))

@@ -87,35 +87,42 @@ def _fit(service: Service, job: Job) -> Outcome:
         sets = embedded_sets(session, job.collection_id, job.bundle, most=MAX_SETS + 1)
     if len(sets) > MAX_SETS:
         raise LimitError("too_many_sets", f"A head learns from {MAX_SETS:,} sets at most. Train a bundle.")
-    fitted = _fit_each_species(service.bundle(job.bundle), sets)
+    bundle = service.bundle(job.bundle)
+    fitted = _fit_each_species(bundle, sets)
+    stored = dict.fromkeys(bundle.encoders) | {
+        species.encoder_version: own.to_bytes() for species, own in fitted.items()
+    }
+    labels = [label.model_dump() for species, own in fitted.items() for label in own.summary(species.name)]
 
     def save(write: Write) -> None:
-        remaining = select(func.count()).where(StoredSet.pk.in_([stored.pk for stored, _ in sets]))
+        remaining = select(func.count()).where(StoredSet.pk.in_([learned.pk for learned, _ in sets]))
         if write.scalar(remaining) != len(sets):
             raise UnavailableError("collection_changed", "Sets were deleted while the head was being fitted.")
         newest = func.coalesce(Head.revision, 0) <= revision
-        for encoder, data in fitted.items():
+        for encoder, data in stored.items():
             head = update(Head).filter_by(collection_id=job.collection_id, encoder=encoder)
             write.execute(head.where(newest).values(fitted=data, revision=revision))
 
-    return Outcome({"region_sets": len(sets)}, save)
+    return Outcome({"region_sets": len(sets), "labels": labels}, save)
 
 
-def _fit_each_species(bundle: Bundle, sets: list[tuple[StoredSet, Fingerprint]]) -> dict[str, bytes | None]:
-    """By encoder. A species with nothing to learn is an error only if every species is like that."""
+def _fit_each_species(
+    bundle: Bundle, sets: list[tuple[StoredSet, Fingerprint]]
+) -> dict[SpeciesBundle, "CollectionHeads"]:
+    """A species with nothing to learn is an error only if every species is like that."""
     from peakmatch.analysis.collection_heads import CollectionHeads
 
-    fitted: dict[str, bytes | None] = dict.fromkeys(bundle.encoders)
-    refusals = []
+    fitted, refusals = {}, []
     for species in bundle.species.values():
         own = [(found, stored.labels) for stored, found in sets if bundle.of(found) is species]
         try:
-            heads = CollectionHeads.fit(species, [found for found, _ in own], [labels for _, labels in own])
-            fitted[species.encoder_version] = heads.to_bytes()
+            fitted[species] = CollectionHeads.fit(
+                species, [found for found, _ in own], [labels for _, labels in own]
+            )
         except InputError as error:
             if error.code != "nothing_to_learn":
                 raise
             refusals.append(error)
-    if not any(fitted.values()):
+    if not fitted:
         raise refusals[0]
     return fitted

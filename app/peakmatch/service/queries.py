@@ -108,14 +108,17 @@ class Queries:
     def predictions(self, subject: Subject, options: PredictionOptions) -> PredictResult:
         found = subject.fingerprint
         species = self.bundle.of(found)
-        labels = predictions.predict(species, found, method=options.method, target=options.target)
+        judgements = predictions.judge_file(species, found, method=options.method, target=options.target)
+        mixture = predictions.mixture_of(judgements)
         if options.labels_from is not None and not is_reference(options.labels_from):
             if options.method != "head" or options.target is not None:
                 raise InputError("bad_option", "labels_from goes with neither method=pcc nor target.")
             if self.library is None:
                 raise no_collection(options.labels_from)
-            labels = self.library.heads(options.labels_from, species).predict(species, found)
-        figures = quality(species, found, labels["target"].label if "target" in labels else None)
+            judgements = self.library.heads(options.labels_from, species).judge(species, found, judgements)
+        labels = predictions.predictions(judgements)
+        target = labels["target"].answer if "target" in labels else None
+        figures = quality(species, found, target.label if target else None)
         return PredictResult(
             file=subject.name,
             bundle=self.bundle.version,
@@ -123,6 +126,7 @@ class Queries:
             input=found.input,
             predictions=labels,
             quality=figures,
+            mixture=mixture,
         )
 
     def neighbors(self, subject: Subject, options: NeighborOptions) -> SearchResult:

@@ -11,7 +11,7 @@ from peakmatch.errors import InputError, LimitError
 from peakmatch.features.cells.graph import Graph
 from peakmatch.features.cells.matrix import CellMatrix
 from peakmatch.features.cells.placed import PlacedCells
-from peakmatch.features.cells.ranking import Ranker, check_filters, pooled_peaks
+from peakmatch.features.cells.ranking import Ranker, Ranking, check_filters, pooled_peaks
 from peakmatch.labels import LabelFilter
 from peakmatch.models.bundle import Bundle
 from peakmatch.progress import Progress, silently
@@ -145,9 +145,17 @@ def _rank(
     for code, name in enumerate(clusters.categories):
         members = clusters.codes == code
         pools.append(pool := pooled_peaks(matrix, members, overall))
-        neighbors, contrast, doubts = ranker.rank(pool) if ranker else ([], [], [])
-        warnings += [f"Cluster {name}: {doubt}" for doubt in doubts]
+        found = ranker.rank(pool) if ranker else Ranking()
+        warnings += [f"Cluster {name}: {doubt}" for doubt in found.doubts]
         sizes = {"cells": members.sum(), "pooled_peaks": pool.sum()}
-        contrast = [] if members.all() else contrast
-        summaries.append(CellCluster(name=name, neighbors=neighbors, contrast=contrast, **sizes))
+        contrast = [] if members.all() else found.contrast
+        summaries.append(
+            CellCluster(
+                name=name,
+                predictions=found.predictions,
+                neighbors=found.neighbors,
+                contrast=contrast,
+                **sizes,
+            )
+        )
     return np.column_stack(pools), summaries

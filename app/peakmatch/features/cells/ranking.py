@@ -1,6 +1,6 @@
 """Each cluster's pooled peaks, against the atlas."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +9,12 @@ from peakmatch.analysis.fingerprint import Fingerprint, fingerprint_regions
 from peakmatch.analysis.neighbors import atlas_neighbors
 from peakmatch.errors import InputError
 from peakmatch.features.cells.matrix import CellMatrix
+from peakmatch.features.cells.naming import name_pool
 from peakmatch.features.cells.placed import PlacedCells
 from peakmatch.labels import LabelFilter, column_key
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch_client.options import DEFAULT_MODEL
-from peakmatch_client.results import Neighbor
+from peakmatch_client.results import Neighbor, Prediction
 
 MAX_POOLED_PEAKS = 100_000
 _SPACE = "origin"
@@ -43,6 +44,15 @@ def pooled_peaks(
     return cells > 0
 
 
+@dataclass(frozen=True)
+class Ranking:
+    predictions: dict[str, Prediction] = field(default_factory=dict)
+    neighbors: list[Neighbor] = field(default_factory=list)
+    contrast: list[Neighbor] = field(default_factory=list)
+    """The references nearest to what sets the pool apart."""
+    doubts: list[str] = field(default_factory=list)
+
+
 class Ranker:
     def __init__(
         self,
@@ -53,25 +63,29 @@ class Ranker:
         filters: list[LabelFilter],
     ) -> None:
         self._bundle, self._placed, self._k, self._filters = bundle, placed, k, filters
-        self._background = bundle.model(DEFAULT_MODEL).embed(placed.regions_of(is_open))
+        listed = placed.regions_of(is_open)
+        self._background, self._listed = (
+            bundle.model(DEFAULT_MODEL).embed(listed),
+            bundle.universe.profile(listed),
+        )
 
-    def rank(self, pool: NDArray[np.bool_]) -> tuple[list[Neighbor], list[Neighbor], list[str]]:
-        """The references nearest to the pool; those nearest to what sets it apart; and any doubts.
-
-        Every pool inherits the leanings of the matrix's list of peaks. The second ranking takes them out.
-        """
+    def rank(self, pool: NDArray[np.bool_]) -> Ranking:
+        """Every pool inherits the leanings of the matrix's list of peaks. Only `neighbors` keeps them."""
         regions = self._placed.regions_of(pool)
         if not self._bundle.universe.covered(regions).any():
-            return [], [], ["No pooled peak overlaps the model's regions."]
+            return Ranking(doubts=["No pooled peak overlaps the model's regions."])
         try:
             found = fingerprint_regions(self._bundle, regions)
         except InputError as error:
-            return [], [], [error.message]
+            return Ranking(doubts=[error.message])
         difference = found.vectors[DEFAULT_MODEL] - self._background
         apart = replace(
             found, vectors={DEFAULT_MODEL: self._bundle.space(DEFAULT_MODEL, _SPACE).centre + difference}
         )
-        return self._nearest(found), self._nearest(apart) if difference.any() else [], found.doubts
+        contrast = self._nearest(apart) if difference.any() else []
+        return Ranking(
+            name_pool(self._bundle, self._listed, found), self._nearest(found), contrast, found.doubts
+        )
 
     def _nearest(self, found: Fingerprint) -> list[Neighbor]:
         return atlas_neighbors(

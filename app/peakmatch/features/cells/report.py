@@ -37,6 +37,8 @@ def write_page(findings: Findings, page: Path, picture: Path) -> None:
             _draw_map(axes, findings)
             axes.figure.savefig(picture, dpi=150)
     report.section("Clusters")
+    for names in result.names():
+        report.table(names)
     report.text(
         "Each cluster's pooled peaks are searched in the atlas by origin: as they are, and by contrast, "
         "which is by what sets them apart from all the matrix's peaks. The nearest reference is only the "

@@ -5,10 +5,11 @@ from functools import cache
 
 from sqlalchemy import select
 
-from peakmatch.errors import InputError
+from peakmatch.errors import InputError, LimitError
 from peakmatch.features.checks import pairs, verdicts
 from peakmatch.features.checks.auditing import Auditor
-from peakmatch.models.bundle import Bundle
+from peakmatch.features.checks.histories import learn
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.service.access import Caller
 from peakmatch.service.atlas import AtlasCollection
 from peakmatch.service.core import Service
@@ -22,6 +23,7 @@ from peakmatch_client.options import SetListing
 from peakmatch_client.records import Failure
 from peakmatch_client.records import Job as JobRecord
 
+MAX_SETS = 150_000
 _AT_ONCE = 200
 _NOT_READY = Failure(code="not_ready", message="This set is not embedded yet. Audit again once it is.")
 
@@ -30,7 +32,8 @@ def start_audit(service: Service, caller: Caller, name: str) -> JobRecord:
     [source] = queries_for(service, caller).sources([name])
     if not (sets := source.count()):
         raise InputError("empty_collection", f"The collection {name!r} has no files to audit.")
-    pairs.require_few_enough(sets)
+    if sets > MAX_SETS:
+        raise LimitError("too_many_files", f"An audit takes {MAX_SETS:,} files at most.")
     stored = source.members[0].id if isinstance(source, StoredCollections) else None
     return submit(service, caller, "audit", {}, stored)
 
@@ -46,8 +49,14 @@ def _run(service: Service, job: Job) -> Outcome:
 
 def _evidence(bundle: Bundle, source: SetSource) -> Iterator[FileEvidence]:
     """By name. Only a few fingerprints are in memory at a time."""
-    auditor = cache(Auditor)
-    listed, _ = source.listed(SetListing.model_construct(limit=pairs.MAX_FILES))
+
+    @cache
+    def auditor(species: SpeciesBundle) -> Auditor:
+        return Auditor(
+            species, learn(source, species, distrust=True) if isinstance(source, StoredCollections) else None
+        )
+
+    listed, _ = source.listed(SetListing.model_construct(limit=MAX_SETS))
     records = [record for _, record in sorted(listed, key=lambda entry: (entry[1].name, entry[0]))]
     for start in range(0, len(records), _AT_ONCE):
         batch = records[start : start + _AT_ONCE]

@@ -20,21 +20,27 @@ _REASONS: dict[Cause, str] = {
     "consistent": "It is consistent with {label}: it looks like {shared}, and no narrower term is certain.",
     "related": "It looks like {seen}, which is too like {label} to tell apart.",
     "weak": "The evidence for {label} is weak ({own}); the best guess is {best}.",
-    "few_references": "The atlas has too little of {label} to judge it; the best guess is {best}.",
-    "unknown": "The atlas has no {key} {label} to compare with; the best guess is {best}.",
+    "few_references": "The {keeper} has too little of {label} to judge it; the best guess is {best}.",
+    "unknown": "The {keeper} has no {key} {label} to compare with; the best guess is {best}.",
 }
 
 
 def check_label(
-    key: str, stated: str, judgement: Judgement, terms: Hierarchy, source: str = ""
+    key: str,
+    stated: str,
+    judgement: Judgement,
+    terms: Hierarchy,
+    source: str = "",
+    collection: str | None = None,
 ) -> LabelCheck:
-    claim = Claim(key, stated, judgement, terms)
+    claim = Claim(key, stated, judgement, terms, "collection" if collection else "atlas")
     names, chances = judgement.head.tree.names, judgement.probabilities
     ranked = [*judgement.head.tree.path(judgement.best)[1:], *judgement.ranked[:RANKING_LENGTH].tolist()]
     return LabelCheck(
         key=key,
         stated=stated,
         source=source,
+        collection=collection,
         read_as=claim.term if claim.known else None,
         probability=round(claim.probability(claim.term), 4) if claim.known else None,
         best=names[judgement.best],
@@ -64,6 +70,8 @@ class Claim:
     stated: str
     judgement: Judgement
     terms: Hierarchy
+    keeper: str = "atlas"
+    """Whose references the judgement rests on."""
 
     @cached_property
     def term(self) -> str:
@@ -85,6 +93,8 @@ class Claim:
     @cached_property
     def cause(self) -> Cause:
         judgement = self.judgement
+        if judgement.mixture:
+            return "mixed"
         if judgement.doubt:
             return "doubtful"
         if self.known and any(map(judgement.is_confident, self._nodes(self.term))):
@@ -105,6 +115,7 @@ class Claim:
         tested_text = f"{tested} ({percent(self.probability(tested))})"
         return judgement.doubt or _REASONS[self.cause].format(
             key=self.key,
+            keeper=self.keeper,
             label=self.term,
             own=percent(self.probability(self.term)),
             seen=self._shown(seen),

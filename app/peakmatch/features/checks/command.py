@@ -28,6 +28,9 @@ def check(
     peaks: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Find each row's peak file in or below this folder.")
     ] = None,
+    collection: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also judge by the labels of this collection's files.")
+    ] = None,
     genome: options.Genome = None,
     strict: options.Strict = False,
     html: Html = None,
@@ -44,8 +47,10 @@ def check(
     options.one_format(json, tsv)
     _check_reports(html, multiqc, force)
     pace: dict[str, Any] = {"threads": threads or cores(), "progress": sys.stderr.isatty()}
-    each = {"genome": genome, "strict": strict}
-    with backends.connect(server) as client:
+    each = {"genome": genome, "strict": strict, "collection": collection}
+    with backends.connect_to_store(server, collection) if collection else backends.connect(server) as client:
+        if collection:
+            client.get_collection(collection)  # A wrong name is one error, not one for each file.
         if peaks:
             result = client.check_sheet(sheet, peaks, **pace, **each)
         else:

@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from peakmatch.errors import InputError, LimitError
-from peakmatch.features.checks import sketches
+from peakmatch.features.checks.likeness import DUPLICATE, Likeness
 from peakmatch.features.checks.replicates import replicates
 from peakmatch.features.checks.swaps import swaps
 from peakmatch.features.checks.verdicts import settle
@@ -18,7 +17,6 @@ from peakmatch_client.checks import CheckResult, FileCheck, FileEvidence, Findin
 
 MAX_FILES = 5000
 MAX_DRAWN = 80
-DUPLICATE = 0.95
 
 
 def require_few_enough(files: int) -> None:
@@ -29,7 +27,6 @@ def require_few_enough(files: int) -> None:
 
 
 def compare(evidence: Sequence[FileEvidence]) -> CheckResult:
-    require_few_enough(len(evidence))
     bundles = {file.bundle for file in evidence if file.bundle}
     if len(bundles) > 1:
         raise InputError(
@@ -45,18 +42,20 @@ def compare(evidence: Sequence[FileEvidence]) -> CheckResult:
             files[row].findings.append(finding)
     for row in {row for finding in findings for row in finding.rows}:
         settle(files[row], row)
-    drawn = likeness.astype(np.float64).round(3).tolist() if len(files) <= MAX_DRAWN else None
+    drawn = likeness.table().round(3).tolist() if len(files) <= MAX_DRAWN else None
     return CheckResult(bundle=min(bundles, default=None), files=files, findings=findings, correlations=drawn)
 
 
-def _likeness(evidence: Sequence[FileEvidence]) -> NDArray[np.float32]:
-    """Each species has its own regions, so files of two species have nothing in common."""
-    species = np.array([(file.input and file.input.species) or "" for file in evidence])
-    likeness = np.zeros((len(evidence), len(evidence)), dtype=np.float32)
-    for name in np.unique(species):
-        rows = np.flatnonzero(species == name).tolist()
-        likeness[np.ix_(rows, rows)] = sketches.correlations(_sketches([evidence[row] for row in rows]))
-    return likeness
+def _likeness(evidence: Sequence[FileEvidence]) -> Likeness:
+    species = np.unique(
+        [(file.input and file.input.species) or "" for file in evidence], return_inverse=True
+    )[1]
+    groups = [np.flatnonzero(species == number).tolist() for number in np.unique(species)]
+    parts = [_sketches([evidence[row] for row in rows]) for rows in groups]
+    matrix = np.zeros((len(evidence), max([1, *(part.shape[1] for part in parts)])), dtype=np.uint64)
+    for rows, part in zip(groups, parts, strict=True):
+        matrix[rows, : part.shape[1]] = part
+    return Likeness(matrix, species)
 
 
 def _sketches(evidence: Sequence[FileEvidence]) -> Profile:
@@ -79,11 +78,12 @@ def _tell_apart(files: list[FileCheck]) -> None:
             file.sample = f"{file.sample} ({file.file})"
 
 
-def _duplicates(files: list[FileCheck], likeness: NDArray[np.float32]) -> Iterator[Finding]:
-    """Each copy is named once, beside the first file that it repeats."""
+def _duplicates(files: list[FileCheck], likeness: Likeness) -> Iterator[Finding]:
+    """Each copy is named once, beside the earlier file that is most like it."""
     for row in range(len(files)):
-        for first in np.flatnonzero(likeness[row, :row] >= DUPLICATE)[:1].tolist():
+        first, correlation = likeness.nearest(row, np.arange(len(files)) < row) or (row, 0)
+        if correlation >= DUPLICATE:
             differing = value_key(files[first].group or "") != value_key(files[row].group or "")
-            message = f"look like one file twice (correlation {likeness[row, first]:.2f})"
+            message = f"look like one file twice (correlation {correlation:.2f})"
             message += ", under different labels." if differing else "."
             yield Finding.of("duplicate", files, (first, row), message)

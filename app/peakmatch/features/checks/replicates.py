@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from peakmatch.features.checks.likeness import Likeness
 from peakmatch.labels import value_key
 from peakmatch_client.checks import FileCheck, FileEvidence, Finding
 
@@ -14,7 +14,7 @@ CLOSER_BY = 0.1
 
 
 def replicates(
-    files: list[FileCheck], evidence: Sequence[FileEvidence], likeness: NDArray[np.float32]
+    files: list[FileCheck], evidence: Sequence[FileEvidence], likeness: Likeness
 ) -> Iterator[Finding]:
     """Files of one sample are a group; any other file stays in the group of its labels."""
     samples = defaultdict(list)
@@ -62,7 +62,7 @@ def _nested(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     return first[: len(second)] == second[: len(first)]
 
 
-def _unlike(files: list[FileCheck], likeness: NDArray[np.float32]) -> Iterator[Finding]:
+def _unlike(files: list[FileCheck], likeness: Likeness) -> Iterator[Finding]:
     keys = [value_key(file.group or "") for file in files]
     grouped, group = np.array(keys) != "", np.unique(keys, return_inverse=True)[1]
     conflicts = np.array([any(check.verdict == "conflicts" for check in file.checks) for file in files])
@@ -72,12 +72,12 @@ def _unlike(files: list[FileCheck], likeness: NDArray[np.float32]) -> Iterator[F
         others = grouped & (np.arange(len(files)) != row) & (conflicts[row] | ~conflicts)
         mates = others & (group == group[row])
         contradicted = conflicts[row] and (mates & agrees).any()
-        mate = _nearest(likeness[row], mates & agrees if contradicted else mates)
-        if mate is None:
+        if not (nearest := likeness.nearest(row, mates & agrees if contradicted else mates)):
             continue
-        own, stranger = likeness[row, mate], _nearest(likeness[row], others & ~mates)
-        if stranger is not None and likeness[row, stranger] > max(own + CLOSER_BY, UNLIKE):
-            why = f"{files[row].name} is closer to {files[stranger].name} ({likeness[row, stranger]:.2f})"
+        mate, own = nearest
+        stranger, theirs = likeness.nearest(row, others & ~mates) or (row, 0)
+        if theirs > max(own + CLOSER_BY, UNLIKE):
+            why = f"{files[row].name} is closer to {files[stranger].name} ({theirs:.2f})"
         elif contradicted:
             why = f"only {files[mate].name} is what the labels say"
         elif own < UNLIKE:
@@ -87,7 +87,3 @@ def _unlike(files: list[FileCheck], likeness: NDArray[np.float32]) -> Iterator[F
         message = f"are labelled as replicates but disagree (correlation {own:.2f}): {why}."
         suspects = [row] if contradicted or mates.sum() > 1 else sorted((row, mate))
         yield Finding.of("replicates", files, (row, mate), message, suspects=suspects)
-
-
-def _nearest(likeness: NDArray[np.float32], among: NDArray[np.bool_]) -> int | None:
-    return int(np.where(among, likeness, -np.inf).argmax()) if among.any() else None

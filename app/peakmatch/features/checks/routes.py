@@ -25,7 +25,7 @@ def plan_check(file: bytes, paths: bytes | None) -> RunPlan:
 @router.ask("/check/file")
 def check_file(queries: Queries, file: bytes, options: CheckOptions) -> FileEvidence:
     """One peak file against its labels. Nothing is stored. A refused file is `unsure`, with an `error`."""
-    return checks.check_file(queries.bundle, file, options)
+    return checks.check_file(queries, file, options)
 
 
 @router.ask("/check")

@@ -8,26 +8,32 @@ from pydantic import ValidationError
 from peakmatch.analysis.fingerprint import fingerprint
 from peakmatch.errors import InputError, LimitError
 from peakmatch.features.checks import pairs, verdicts
+from peakmatch.features.checks.histories import history_of
 from peakmatch.features.checks.samples import sample_name
 from peakmatch.features.checks.vocabulary import Vocabulary
-from peakmatch.models.bundle import Bundle
 from peakmatch.service.options import parse_labels
-from peakmatch.service.queries import UNNAMED
+from peakmatch.service.queries import UNNAMED, Queries
 from peakmatch_client.checks import CheckOptions, CheckResult, FileEvidence
 
 _LONGEST_LINE = 1 << 17
 _MAX_CONTAINERS, _MAX_VALUES = 45 * pairs.MAX_FILES, 300 * pairs.MAX_FILES
 
 
-def check_file(bundle: Bundle, data: bytes, options: CheckOptions) -> FileEvidence:
+def check_file(queries: Queries, data: bytes, options: CheckOptions) -> FileEvidence:
     """A file that is refused is `unsure`, with the cause, so that it keeps its place in the run."""
     name, labels = options.name or UNNAMED, parse_labels(options.label)
+    bundle, sources = queries.bundle, queries.sources([options.collection]) if options.collection else []
     try:
         found = fingerprint(bundle, data, genome=options.genome, strict=options.strict)
     except InputError as error:
         return verdicts.unread(name, error.code, error.message, sample_name(labels))
     species = bundle.of(found)
-    return verdicts.check_file(species, Vocabulary(species), found, name, labels)
+    history = history_of(sources[0], species) if sources else None
+    if history and not history.labels:
+        found.input.warnings.append(
+            f"Only the atlas judged it: no label tells the {species.name} sets of {history.name!r} apart."
+        )
+    return verdicts.check_file(species, Vocabulary(species), found, name, labels, history)
 
 
 def compare_files(data: bytes) -> CheckResult:

@@ -19,10 +19,3 @@ def correlations_with(one: Profile, others: Profile, sizes: NDArray[np.int64]) -
     regions, size = max(1, 64 * len(one)), count(one)
     spread = (size - size**2 / regions) * (sizes - sizes**2 / regions)
     return (count(others & one) - size * sizes / regions) / np.sqrt(spread.clip(1e-9))
-
-
-def correlations(sketches: Profile) -> NDArray[np.float32]:
-    sizes, matrix = count(sketches), np.empty((len(sketches), len(sketches)), dtype=np.float32)
-    for row, one in enumerate(sketches):
-        matrix[row, row:] = matrix[row:, row] = correlations_with(one, sketches[row:], sizes[row:])
-    return matrix

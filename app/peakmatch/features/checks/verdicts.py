@@ -4,8 +4,9 @@ from base64 import b64encode
 from collections.abc import Mapping
 
 from peakmatch.analysis.fingerprint import Fingerprint
-from peakmatch.analysis.predictions import Judgement, judge
+from peakmatch.analysis.predictions import Judgement, judge, mixture_of
 from peakmatch.features.checks.claims import check_label, confident_terms, looks_like
+from peakmatch.features.checks.history import History, statements
 from peakmatch.features.checks.quality import check_quality
 from peakmatch.features.checks.samples import sample_name, split_replicate
 from peakmatch.features.checks.sketches import sketch
@@ -23,9 +24,10 @@ def check_file(
     fingerprint: Fingerprint,
     name: str,
     labels: Mapping[str, str],
+    history: History | None = None,
 ) -> FileEvidence:
     judgements = judge(bundle.heads, bundle.kernel, fingerprint) if bundle.heads.by_label else {}
-    return check_judged(bundle, vocabulary, fingerprint, name, labels, judgements)
+    return check_judged(bundle, vocabulary, fingerprint, name, labels, judgements, history)
 
 
 def check_judged(
@@ -35,6 +37,7 @@ def check_judged(
     name: str,
     labels: Mapping[str, str],
     judgements: Mapping[str, Judgement],
+    history: History | None = None,
 ) -> FileEvidence:
     """The judgements were made without the labels, so no name or label can sway them."""
     stated, sample = vocabulary.statements(labels), sample_name(labels)
@@ -52,11 +55,16 @@ def check_judged(
         unchecked=[key for key in judgements if key not in stated.keys() | implied],
         quality=check_quality(bundle, fingerprint, target, judgements.get("target")),
         group=None if fingerprint.doubts else vocabulary.group(labels),
+        mixture=mixture_of(judgements),
         input=fingerprint.input,
         bundle=bundle.version,
         confident={key: " > ".join(confident_terms(judgement)) for key, judgement in judgements.items()},
         sketch=b64encode(sketch(fingerprint.profile).astype("<u8").tobytes()).decode(),
     )
+    if history:
+        evidence.checks = history.checks(
+            fingerprint, statements(vocabulary, labels), judgements, evidence.checks
+        )
     if sample and not fingerprint.doubts:
         evidence.replicate_of = ", ".join(
             filter(None, [split_replicate(sample)[0], vocabulary.described(labels)])

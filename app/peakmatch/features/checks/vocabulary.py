@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from peakmatch.features.checks.samples import first_column, sample_name, term_in_name
-from peakmatch.labels import COLUMNS, Hierarchy, hierarchy_of, shipped_schema, value_key
+from peakmatch.labels import COLUMNS, Hierarchy, hierarchy_of, value_key
 from peakmatch.models.bundle import SpeciesBundle
 
 OPEN_CHROMATIN = "open chromatin"
@@ -17,11 +17,6 @@ _NO_LABEL = frozenset({"", "-", "?", "na", "n/a", "nan", "none", "null", "unknow
 class Statement(NamedTuple):
     text: str
     source: str = ""
-
-
-def meaning(key: str, label: str) -> str:
-    """A key that `anti-Pol II` and `POLR2A` share."""
-    return hierarchy_of(shipped_schema(), key).meaning(label)
 
 
 class Vocabulary:

@@ -1,0 +1,126 @@
+"""Judging a file by a lab's earlier files, which know cell types, donors and factors that the atlas lacks."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakmatch.analysis.collection_heads import MAX_LABELS, CollectionHeads, OwnFit
+from peakmatch.analysis.fingerprint import Fingerprint
+from peakmatch.analysis.predictions import Judgement, judge
+from peakmatch.delimited import is_missing, without_missing
+from peakmatch.features.checks.claims import check_label
+from peakmatch.features.checks.likeness import DUPLICATE, Likeness
+from peakmatch.features.checks.sketches import sketch
+from peakmatch.features.checks.vocabulary import Statement, Vocabulary
+from peakmatch.fitting.classes import STANDARD_LABELS, class_columns
+from peakmatch.labels import column_key, extend_schema, hierarchy_of
+from peakmatch.models.bundle import SpeciesBundle
+from peakmatch.models.head import Head
+from peakmatch.models.inputs import Inputs
+from peakmatch_client.checks import LabelCheck
+
+_LEARNABLE = 0.4
+"""How far from guessing the commonest value towards never being wrong a lab's own label must get."""
+
+
+def statements(vocabulary: Vocabulary, labels: Mapping[str, str]) -> dict[str, Statement]:
+    """The atlas's labels under its keys, and every other column under its own name."""
+    given = {column: text.strip() for column, text in labels.items() if text.strip()}
+    known = vocabulary.statements(given)
+    used = {said.source for said in known.values()}
+    own = {column: Statement(text, f"column {column}") for column, text in given.items()}
+    return {column: said for column, said in own.items() if said.source not in used} | known
+
+
+class History:
+    def __init__(
+        self,
+        name: str,
+        species: SpeciesBundle,
+        files: Sequence[Fingerprint],
+        labels: Sequence[Mapping[str, str]],
+        *,
+        distrust: bool = False,
+    ) -> None:
+        """`labels` hold the texts of each file's `statements`, for no more files than heads have landmarks.
+
+        With `distrust`, a label is not learned from a file that the others take for something else.
+        """
+        self.name, self._species = name, species
+        self._schema, rows = extend_schema(species.schema, without_missing(labels), as_typed=True)
+        self.labels = class_columns(rows)[:MAX_LABELS]
+        if not self.labels:
+            return
+        inputs = Inputs.stack([file.inputs for file in files])
+        self._likeness = Likeness(sketch(inputs.profiles))
+        self._learn(inputs, rows)
+        self.labels = [
+            label for label, head in self._own.heads.by_label.items() if _is_learnable(label, head)
+        ]
+        if distrust and self.labels:
+            trusted = [self._trusted(file, row) for file, row in zip(files, rows, strict=True)]
+            self.labels = [
+                label for label in self.labels if len({row.get(label) for row in trusted} - {None}) > 1
+            ]
+            if self.labels and trusted != rows:
+                self._learn(inputs, trusted)
+
+    def checks(
+        self,
+        fingerprint: Fingerprint,
+        stated: Mapping[str, Statement],
+        atlas: Mapping[str, Judgement],
+        atlas_checks: list[LabelCheck],
+    ) -> list[LabelCheck]:
+        """The atlas's checks, with the lab's in place of those that it cannot settle; then the lab's own."""
+        merged = {check.key: check for check in atlas_checks}
+        said = {column_key(column): statement for column, statement in stated.items()}
+        if not (labels := [label for label in self.labels if column_key(label) in said]):
+            return atlas_checks
+        heads = self._fit.without(self._own.heads, self._copies(fingerprint))
+        judgements = self._own.judge(self._species, fingerprint, atlas, heads)
+        for label in labels:
+            text, source = said[column_key(label)]
+            terms = hierarchy_of(self._schema, label)
+            own = check_label(label, text, judgements[label], terms, source, collection=self.name)
+            if own.read_as is None and is_missing(text):
+                continue
+            if label not in merged or _outranks(own, merged[label]):
+                merged[label] = own
+        return list(merged.values())
+
+    def _learn(self, inputs: Inputs, rows: Sequence[dict[str, str]]) -> None:
+        self._fit = OwnFit.of(self._species, inputs, rows, self._schema, self.labels)
+        self._own = CollectionHeads.of(self._fit)
+
+    def _copies(self, fingerprint: Fingerprint) -> NDArray[np.int64]:
+        """A file that is in the collection must not vouch for itself."""
+        return self._likeness.at_least(DUPLICATE, sketch(fingerprint.profile))
+
+    def _trusted(self, fingerprint: Fingerprint, row: dict[str, str]) -> dict[str, str]:
+        heads = self._fit.without(self._own.heads, self._copies(fingerprint))
+        judgements = judge(heads, self._own.kernel, fingerprint, mixtures=False)
+        return {
+            label: value
+            for label, value in row.items()
+            if label not in judgements or not _is_outvoted(value, judgements[label])
+        }
+
+
+def _is_learnable(label: str, head: Head) -> bool:
+    """A replicate's number, say, shows in no peaks."""
+    guessing = max(head.references.values()) / sum(head.references.values())
+    return label in STANDARD_LABELS or (head.accuracy or 0) >= guessing + _LEARNABLE * (1 - guessing)
+
+
+def _is_outvoted(value: str, judgement: Judgement) -> bool:
+    head = judgement.head
+    return head.references.get(value, 0) > 1 and head.tree.names[judgement.best] != value
+
+
+def _outranks(own: LabelCheck, atlas: LabelCheck) -> bool:
+    """A verdict of the atlas stands: all of a lab's files of one line may be wrongly named."""
+    if atlas.verdict != "unsure":
+        return own.cause == atlas.cause == "differs"
+    return own.verdict != "unsure" or (atlas.read_as is None and (own.read_as is not None or own.confident))
