@@ -1,9 +1,10 @@
 """Small collections of real files with a lab's own labels: the figures of docs/own-labels.md.
 
-python -m benchmarks.own_labels [SEED]
+python -m benchmarks.own_labels SAMPLE_SHEET [SEED]
 
 A collection has three files of each of two or four classes, named so that the atlas cannot know them, and
-the atlas's heads never learned the experiments of any file in the trial. The constants of
+the atlas's heads never learned the experiments of any file in the trial. Where the corpus has no
+replicates, random parts of one file stand in for them. The constants of
 `analysis/familiarity.py` were chosen on other draws (seed 1) from the same files.
 """
 
@@ -11,22 +12,24 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.corpus import Corpus
 from peakmatch.analysis.collection_heads import CollectionHeads
-from peakmatch.analysis.fingerprint import reference_fingerprint
+from peakmatch.analysis.fingerprint import Fingerprint, fingerprint_regions, reference_fingerprint
 from peakmatch.analysis.predictions import judge_file
 from peakmatch.features.checks import pairs, verdicts
 from peakmatch.features.checks.history import History
 from peakmatch.features.checks.vocabulary import Vocabulary
-from peakmatch.fitting.heads import HeadsFit
 from peakmatch.models.atlas import Atlas
-from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle, SpeciesBundle
+from peakmatch.models.bundle import SpeciesBundle
 
 EARLIER, STRANGERS = 3, 6
 DRAWS = {2: 16, 4: 8}
+PARTS = "lines, in parts of one H3K27ac file"
 BROAD = ("H3K27me3", "H3K36me3", "H3K9me3")
 MARKS = ("H3K4me3", "H3K27ac", "H3K4me1", "CTCF", "open chromatin", *BROAD)
 
@@ -35,18 +38,19 @@ def kinds(atlas: Atlas) -> Iterator[tuple[str, str, NDArray[np.str_]]]:
     """Each kind of label, its column, and every reference's value or an empty string."""
     target, biosample, study = (atlas.column(key) for key in ("target", "biosample", "study"))
     called = (atlas.column("peaks") == "called") & (biosample != "")
+    yield PARTS, "donor", np.where(called & (target == "H3K27ac"), biosample, "")
     yield "experiments, repeated", "arm", np.where(called, biosample + target + study, "")
     yield "marks, in any cells", "target", np.where(called & np.isin(target, MARKS), target, "")
     yield "cells, by any target", "biosample", np.where(called & ~np.isin(target, BROAD), biosample, "")
 
 
 def trial(
-    species: SpeciesBundle, key: str, own: list[list[int]], strangers: list[int]
+    species: SpeciesBundle, key: str, files: dict[int, Fingerprint], classes: int
 ) -> Iterator[tuple[str, bool]]:
-    """`own` has the rows of each class: the earlier files, and a later one."""
-    ids, vocabulary = species.atlas.references.ids, Vocabulary(species)
+    """`files` are numbered: for each class its earlier files and a later one, and then the strangers."""
+    own, vocabulary = np.arange(classes * (EARLIER + 1)).reshape(classes, -1).tolist(), Vocabulary(species)
     value = {row: f"own {number}" for number, rows in enumerate(own) for row in rows}
-    files = {row: reference_fingerprint(species, ids[row]) for row in [*value, *strangers]}
+    strangers = [row for row in files if row not in value]
     atlas = {row: judge_file(species, file) for row, file in files.items()}
     earlier, later = [row for rows in own for row in rows[:EARLIER]], [rows[EARLIER] for rows in own]
 
@@ -85,29 +89,38 @@ def trial(
     yield from (("audit: false conflicts", found) for row, found in audited.items() if row not in pair)
 
 
-def main(seed: int) -> None:
-    species, rng = Bundle.load(SHIPPED_BUNDLE).first, np.random.default_rng(seed)
-    atlas, fit = species.atlas, HeadsFit.behind(species.heads, species.atlas, species.schema)
+def part_of(corpus: Corpus, row: int, rng: np.random.Generator) -> Fingerprint:
+    regions = corpus.regions(row)
+    return fingerprint_regions(corpus.species, regions.take(rng.random(len(regions)) < rng.uniform(0.5, 0.8)))
+
+
+def main(corpus: Corpus, rng: np.random.Generator) -> None:
+    species, atlas = corpus.species, corpus.atlas
     experiment = atlas.column("biosample") + "|" + atlas.column("target")
     for kind, key, values in kinds(atlas):
         names, sizes = np.unique(values[values != ""], return_counts=True)
-        outcomes = defaultdict(list)
+        names, outcomes = names if kind == PARTS else names[sizes > EARLIER], defaultdict(list)
         for classes in np.repeat(list(DRAWS), list(DRAWS.values())):
             drawn = [
-                rng.permutation(np.flatnonzero(values == name)).tolist()
-                for name in rng.permutation(names[sizes > EARLIER])
+                rng.permutation(np.flatnonzero(values == name)).tolist() for name in rng.permutation(names)
             ]
-            own, strangers = (
-                [rows[: EARLIER + 1] for rows in drawn[:classes]],
-                [rows[0] for rows in drawn[classes:][:STRANGERS]],
-            )
-            unaware, rows = copy(species), np.concatenate([*own, strangers])
-            unaware.heads = fit.without(species.heads, np.flatnonzero(np.isin(experiment, experiment[rows])))
-            for measure, outcome in trial(unaware, key, own, strangers):
+            own = [
+                rows[:1] * (EARLIER + 1) if kind == PARTS else rows[: EARLIER + 1] for rows in drawn[:classes]
+            ]
+            rows = np.concatenate([*own, [rows[0] for rows in drawn[classes:][:STRANGERS]]]).tolist()
+            files = [
+                part_of(corpus, row, rng)
+                if kind == PARTS
+                else reference_fingerprint(species, atlas.references.ids[row])
+                for row in rows
+            ]
+            unaware = copy(species)
+            unaware.heads = corpus.heads_without(np.isin(experiment, experiment[rows]))
+            for measure, outcome in trial(unaware, key, dict(enumerate(files)), classes):
                 outcomes[measure].append(outcome)
         for measure, found in sorted(outcomes.items()):
             print(f"{kind}; {measure}: {sum(found)} of {len(found)} ({np.mean(found):.0%})", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2)
+    main(Corpus(Path(sys.argv[1])), np.random.default_rng(int(sys.argv[2]) if len(sys.argv) > 2 else 2))

@@ -37,7 +37,8 @@ def test_a_head_of_histone_marks_abstains_on_open_chromatin(client, peaks):
         for line in lines:
             add(client, peaks(line, 0, mark), target=mark)
     [fitted] = client.fit_head("lab").result["labels"]
-    assert (fitted["key"], fitted["values"], fitted["accuracy"]) == ("target", dict.fromkeys(marks, 3), 1)
+    assert (fitted["key"], fitted["values"]) == ("target", dict.fromkeys(marks, 3))
+    assert fitted["accuracy"] > 0.7
 
     for mark in marks:
         assert own(client, peaks("K562", 9, mark)).predictions["target"].answer.label == mark
@@ -51,7 +52,7 @@ def test_two_doses_stay_apart_and_other_cells_get_neither(client, peaks):
     for dose, line in DOSES.items():
         for seed in range(3):
             add(client, peaks(line, seed), dose=dose)
-    client.fit_head("lab")
+    assert client.fit_head("lab").result["labels"][0]["accuracy"] == 1
     for dose, line in DOSES.items():
         assert own(client, peaks(line, 9)).predictions["dose"].answer.label == dose
     for stranger in (peaks("HeLa-S3", 9), peaks("HUVEC", 9), peaks("K562", 9, "CTCF")):

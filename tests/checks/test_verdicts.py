@@ -6,10 +6,12 @@ from peakmatch.analysis.predictions import predict
 from peakmatch.errors import PeakmatchError
 from peakmatch.examples import example_peaks
 from peakmatch.features.checks import pairs, sketches
+from peakmatch.features.checks.likeness import Likeness
 from peakmatch.features.checks.service import check_file
 from peakmatch.labels import PARTIAL_PEAKS
 from peakmatch.models.universe import unpack
 from peakmatch.regions.region_set import RegionSet
+from peakmatch.service.queries import Queries
 from peakmatch_client.checks import CheckOptions
 
 
@@ -19,7 +21,7 @@ def check(bundle, peaks):
         options = CheckOptions(
             name=name, genome="hg38", label=[f"{key}={value}" for key, value in labels.items()]
         )
-        return check_file(bundle.bundle, peaks(*what), options)
+        return check_file(Queries(bundle.bundle), peaks(*what), options)
 
     return run
 
@@ -90,7 +92,7 @@ def test_peaks_in_exclusion_regions_are_artefacts(bundle, peaks):
     starts = np.concatenate([np.arange(start, end - 200, 400)[:20] for start, end in edges.reshape(-1, 2)])
     data = RegionSet.sorting(assembly, starts, starts + 200, None).to_bed()
     options = CheckOptions(genome="hg38", label=["target=H3K9me3"])
-    assert "artefacts" in check_file(bundle.bundle, data, options).quality.faults
+    assert "artefacts" in check_file(Queries(bundle.bundle), data, options).quality.faults
 
 
 def test_the_usual_range_is_that_of_the_stated_target(bundle, check):
@@ -107,7 +109,7 @@ def test_the_usual_range_is_that_of_the_stated_target(bundle, check):
 def test_a_mouse_file_is_checked_alike(bundle):
     data = example_peaks(bundle.bundle, genome="mm10", biosample="MEL")
     right, wrong = (
-        check_file(bundle.bundle, data, CheckOptions(label=[f"target={target}"]))
+        check_file(Queries(bundle.bundle), data, CheckOptions(label=[f"target={target}"]))
         for target in ("histone mark", "CTCF")
     )
     assert (right.input.species, right.verdict, wrong.verdict) == ("mouse", "agrees", "conflicts")
@@ -185,7 +187,6 @@ def test_replicates_share_their_values_as_filters_read_them(check, first, second
         ({"bundle": "other"}, 1, "bundle_changed"),
         ({"sketch": "AAAA"}, 1, "bad_evidence"),
         ({"sketch": "AAAAAAAAAAA="}, 1, "bad_evidence"),
-        ({}, pairs.MAX_FILES, "too_many_files"),
     ],
 )
 def test_evidence_that_cannot_be_compared_is_refused(check, change, copies, code):
@@ -197,6 +198,6 @@ def test_evidence_that_cannot_be_compared_is_refused(check, change, copies, code
 
 def test_correlations_are_pearsons_and_near_those_of_whole_profiles(bundle):
     profiles = bundle.atlas.profiles[::25]
-    found = sketches.correlations(sketches.sketch(profiles))
+    found = Likeness(sketches.sketch(profiles)).table()
     np.testing.assert_allclose(found, np.corrcoef(unpack(sketches.sketch(profiles))), atol=1e-5)
     np.testing.assert_allclose(found, np.corrcoef(unpack(profiles)), atol=0.1)

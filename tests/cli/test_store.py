@@ -105,7 +105,7 @@ def test_a_collections_labels_are_learned(store, peak_files):
     store("add", peak_files["k562"], peak_files["damaged"], "--collection", "own", "--label", "arm=1.5")
     assert "two or more classes" in store("fit", "own").err
     store("add", peak_files["gm"], "--collection", "own", "--label", "Arm=15")
-    assert store("fit", "own").status == 0
+    assert "Cross-validated" in store("fit", "own").out
     answer = store("predict", peak_files["k562"], "--labels-from", "own", "--json").objects[0]
     assert answer["predictions"]["arm"]["label"] == "1.5"
 

@@ -194,7 +194,7 @@ def test_a_head_learns_a_collections_own_labels(http, peaks):
         store(http, peaks(n, target=one), label=f"kit={kit}") for one, kit in kits.items() for n in range(4)
     ]
     assert predict("CTCF").json()["code"] == "head_not_fitted"
-    assert fit()["result"] == {"region_sets": 9}
+    assert fit()["result"]["region_sets"] == 9
     assert {one: predict(one).json()["predictions"]["kit"]["label"] for one in kits} == kits
 
     http.patch(f"/v1/region-sets/{ids[0]}", json={"labels": {"kit": "green"}})

@@ -29,6 +29,7 @@ from peakmatch_client.records import FittedLabel
 FORMAT = 2
 MAX_SETS = 20_000
 MAX_LABELS = 20
+_FRAME = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,7 @@ class CollectionHeads:
             raise InputError(
                 "too_large", f"Heads are fitted on at most {MAX_SETS:,} sets and {MAX_LABELS} labels."
             )
-        inputs = Inputs.stack([fingerprint.inputs for fingerprint in fingerprints])
-        return cls.of(OwnFit.of(bundle, inputs, unified, schema, columns))
+        return cls.of(OwnFit.of(bundle, fingerprints, unified, schema, columns))
 
     @classmethod
     def of(cls, fit: HeadsFit) -> Self:
@@ -93,9 +93,7 @@ class CollectionHeads:
         similarities = self.kernel.similarities(fingerprint.inputs)
         opinion = {label: judgement.probabilities for label, judgement in atlas.items()}
         judgements = {
-            label: self._familiarity.tempered(
-                label, judgement, similarities, fingerprint.profile, (bundle, opinion)
-            )
+            label: self._familiarity.tempered(label, judgement, similarities, (bundle, opinion))
             for label, judgement in judge(
                 heads or self.heads, self.kernel, fingerprint, mixtures=False
             ).items()
@@ -116,13 +114,17 @@ class OwnFit(HeadsFit):
     def of(
         cls,
         bundle: SpeciesBundle,
-        inputs: Inputs,
+        files: Sequence[Fingerprint],
         rows: Sequence[dict[str, str]],
         schema: Schema,
         labels: Sequence[str],
     ) -> Self:
+        """Some references join the sets, unlabelled: a few sets cannot say what is common, or average."""
+        total = len(bundle.atlas.profiles)
+        frame = np.random.default_rng(0).choice(total, min(total, _FRAME), replace=False).tolist()
+        inputs = Inputs.stack([*(file.inputs for file in files), *map(bundle.atlas.inputs.take, frame)])
         chromosomes, dimensions = word_chromosomes(bundle.genomes), readable_dimensions(bundle.models)
-        return cls(_atlas(inputs, rows), schema, labels, chromosomes, dimensions)
+        return cls(_atlas(inputs, [*rows, *[{}] * len(frame)]), schema, labels, chromosomes, dimensions)
 
     def _classes(self, label: str) -> Classes:
         alone = np.arange(len(self.atlas.profiles))

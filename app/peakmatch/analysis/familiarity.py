@@ -14,15 +14,13 @@ from peakmatch.labels.schema import label_of
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.inputs import Inputs
 from peakmatch.models.term_tree import ROOT
-from peakmatch.models.universe import Profile, count
 
 Opinion = Mapping[str, NDArray[np.float64]]
 """By label, the atlas's probability of each term."""
 
-_NEAREST, _ASKED, _MOST_COMPARED = 3, 6, 50
-_LONE_OVERLAP = 0.6
-_MOST_MARGIN, _BROAD_MARGIN, _MARGIN_WEIGHT = 0.5, 0.3, 1.3
-_EVEN_ODDS, _STEEPNESS = 1.15, 20
+_EVEN_ODDS, _STEEPNESS = 0.3, 30
+"""A ridge score is near 1 for a copy of a class's files, and near 0 for a file unlike them."""
+_ASKED = 6
 _DISAGREEMENT = 0.8
 _TELLING = {"target": ("target",), "biosample": ("biosample",), "tissue": ()}
 """The atlas's labels that bear on a standard label. A mark is the same mark in other cells."""
@@ -39,18 +37,14 @@ class Familiarity:
         label: str,
         judgement: Judgement,
         similarities: NDArray[np.float32],
-        profile: Profile,
         atlas: tuple[SpeciesBundle, Opinion],
     ) -> Judgement:
         """Each term's probability, times the chance that the file is of a kind that the term has."""
         head, tree = judgement.head, judgement.head.tree
         path, scores = tree.path(judgement.best), head.scores(similarities).mean(axis=0)
         members = [self._members(judgement, node) for node in path]
-        margins = [_margin(scores, tree.first[node], tree.last[node]) for node in path]
-        margins = [max(margins[0], min(margin, _BROAD_MARGIN)) for margin in margins]
-        nearest = members[0][np.argsort(-(head.mixes[0] @ similarities)[members[0]])[:_MOST_COMPARED]]
-        fit = self._resemblance(profile, nearest) + _MARGIN_WEIGHT * np.minimum(margins, _MOST_MARGIN)
-        chances = 1 / (1 + np.exp((_STEEPNESS * (_EVEN_ODDS - fit)).clip(-50, 50)))
+        strengths = np.array([_strength(scores, slice(tree.first[node], tree.last[node])) for node in path])
+        chances = 1 / (1 + np.exp((_STEEPNESS * (_EVEN_ODDS - strengths)).clip(-50, 50)))
         disagreements = [self._disagreement(label, rows, *atlas) for rows in members]
         chances *= [1 - strength if reason else 1 for strength, reason in disagreements]
         factors = np.full(len(tree), chances.min())
@@ -63,18 +57,6 @@ class Familiarity:
         tree, column = judgement.head.tree, judgement.head.landmark_column
         rows = np.flatnonzero((tree.first[node] <= column) & (column < tree.last[node]))
         return rows[np.argsort(column[rows], kind="stable")]
-
-    def _resemblance(self, profile: Profile, members: NDArray[np.int64]) -> float:
-        """The file's overlap with the nearest files of a class, over theirs with their own nearest."""
-        if not len(members):
-            return 0.0
-        profiles = self._landmarks.profiles[members]
-        overlaps = cosines(profile, profiles)
-        nearest = np.argsort(-overlaps)[:_NEAREST]
-        usual = [np.sort(np.delete(cosines(profiles[row], profiles), row))[-_NEAREST:] for row in nearest]
-        return float(
-            overlaps[nearest].mean() / (max(np.mean(usual), 0.01) if len(members) > 1 else _LONE_OVERLAP)
-        )
 
     def _disagreement(
         self, label: str, members: NDArray[np.int64], species: SpeciesBundle, file: Opinion
@@ -107,10 +89,6 @@ class Familiarity:
         return self._opinions[key]
 
 
-def cosines(profile: Profile, others: Profile) -> NDArray[np.float64]:
-    return count(others & profile) / np.sqrt((count(others) * count(profile)).clip(1))
-
-
-def _margin(scores: NDArray[np.float32], first: int, last: int) -> float:
-    """By how much the columns of a term outscore the best other one."""
-    return float(scores[first:last].sum() - np.delete(scores, slice(first, last)).max(initial=0))
+def _strength(scores: NDArray[np.float32], columns: slice) -> float:
+    """The score of a term's columns together, less half that of the best other one."""
+    return float(np.linalg.norm(scores[columns].clip(0)) - np.delete(scores, columns).max(initial=0) / 2)

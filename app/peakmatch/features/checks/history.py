@@ -17,7 +17,6 @@ from peakmatch.fitting.classes import STANDARD_LABELS, class_columns
 from peakmatch.labels import column_key, extend_schema, hierarchy_of
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.head import Head
-from peakmatch.models.inputs import Inputs
 from peakmatch_client.checks import LabelCheck
 
 _LEARNABLE = 0.4
@@ -52,9 +51,8 @@ class History:
         self.labels = class_columns(rows)[:MAX_LABELS]
         if not self.labels:
             return
-        inputs = Inputs.stack([file.inputs for file in files])
-        self._likeness = Likeness(sketch(inputs.profiles))
-        self._learn(inputs, rows)
+        self._likeness = Likeness(np.array([sketch(file.profile) for file in files]))
+        self._learn(files, rows)
         self.labels = [
             label for label, head in self._own.heads.by_label.items() if _is_learnable(label, head)
         ]
@@ -64,7 +62,7 @@ class History:
                 label for label in self.labels if len({row.get(label) for row in trusted} - {None}) > 1
             ]
             if self.labels and trusted != rows:
-                self._learn(inputs, trusted)
+                self._learn(files, trusted)
 
     def checks(
         self,
@@ -90,8 +88,8 @@ class History:
                 merged[label] = own
         return list(merged.values())
 
-    def _learn(self, inputs: Inputs, rows: Sequence[dict[str, str]]) -> None:
-        self._fit = OwnFit.of(self._species, inputs, rows, self._schema, self.labels)
+    def _learn(self, files: Sequence[Fingerprint], rows: Sequence[dict[str, str]]) -> None:
+        self._fit = OwnFit.of(self._species, files, rows, self._schema, self.labels)
         self._own = CollectionHeads.of(self._fit)
 
     def _copies(self, fingerprint: Fingerprint) -> NDArray[np.int64]:
