@@ -111,7 +111,7 @@ def _own_regions(
     found, nearest = np.unique(lineage[column], return_index=True)
     others = order[np.sort(nearest[~np.isin(found, lineage[columns])])[:_OTHER_LINEAGES]]
     own = [order[column == part][:_OWN_REFERENCES] for part in columns]
-    profiles = kernel.overlaps.words.take(np.concatenate([*own, others]), axis=1).T.copy()
+    profiles = kernel.overlaps.landmarks[np.concatenate([*own, others])]
     *parts, background = np.split(profiles, np.cumsum([len(rows) for rows in own]))
     first, second = (np.bitwise_or.reduce(part, axis=0) for part in parts)
     cells = np.array([first & ~second, second & ~first, ~(first | second)])[:, None] & _strata(background)
