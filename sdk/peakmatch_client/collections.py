@@ -57,6 +57,10 @@ class Collections(Jobs):
         """Save a workbook of the sets' names and labels, which `relabel` takes back."""
         return self._save(f"{_path(collection)}/sheet", {}, to)
 
+    def export_files(self, collection: str, to: str | os.PathLike[str]) -> Path:
+        """Save a zip of the uploaded files and their sheet."""
+        return self._save(f"{_path(collection)}/files", {}, to)
+
     def export_vectors(self, collection: str, to: str | os.PathLike[str], **options: Any) -> Path:
         """Save a Parquet file with the columns `id`, `name`, `labels` and `vector`."""
         return self._save(f"{_path(collection)}/vectors", options, to)

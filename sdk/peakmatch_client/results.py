@@ -110,6 +110,7 @@ class Neighbor(Record):
     jaccard: float | None = Field(description="Overlap over the model's regions; null across species.")
     labels: dict[str, str]
     accession: str | None = None
+    owner: str | None = Field(default=None, description="Of its collection; null for the atlas.")
 
 
 class Answer(Result):

@@ -3,6 +3,7 @@ import sys
 import uuid
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -26,6 +27,7 @@ JBROWSE = HERE / "node_modules/@jbrowse/react-app2/dist/react-app.umd.production
 @dataclass
 class Account:
     url: str
+    owner: str
     key: str
     http: httpx.Client
 
@@ -89,6 +91,19 @@ def peak_file(site):
 
 
 @pytest.fixture(scope="package")
+def peaks_of(chromium):
+    """The text of a small synthetic file."""
+    bundle = Bundle.load(SHIPPED_BUNDLE)
+
+    @cache
+    def text(target="CTCF", biosample="GM12878", seed=0, genome="hg19", peaks=6000):
+        given = {"target": target, "biosample": biosample, "seed": seed, "genome": genome, "peaks": peaks}
+        return example_peaks(bundle, **given).decode()
+
+    return text
+
+
+@pytest.fixture(scope="package")
 def server(site, tmp_path_factory):
     """It has no keys, and nothing is stored in it."""
     with serving(tmp_path_factory.mktemp("open"), cors_origins=site.url) as running:
@@ -102,11 +117,20 @@ def keyed_server(site, tmp_path_factory):
 
 
 @pytest.fixture
-def account(keyed_server):
-    """A new owner, whom privacy keeps apart from those of other tests."""
-    with Service(Settings(home=keyed_server.env["PEAKMATCH_HOME"])) as service:
-        key = create_key(service, uuid.uuid4().hex)
-    return Account(keyed_server.url, key, keyed_server.client(key))
+def new_account(keyed_server):
+    """Each is a new owner, whom privacy keeps apart from those of other tests."""
+
+    def create():
+        with Service(Settings(home=keyed_server.env["PEAKMATCH_HOME"])) as service:
+            key = create_key(service, owner := uuid.uuid4().hex[:12])
+        return Account(keyed_server.url, owner, key, keyed_server.client(key))
+
+    return create
+
+
+@pytest.fixture
+def account(new_account):
+    return new_account()
 
 
 @pytest.fixture

@@ -1,7 +1,12 @@
 """What a user does in the page and the plugins, and what they then see."""
 
 import csv
+from xml.etree import ElementTree
 
+from PIL import Image
+
+from peakmatch_client import wording
+from peakmatch_client.results import SearchResult
 from tests.browser.needs import playwright
 
 expect = playwright().expect
@@ -25,36 +30,66 @@ def named(name, data):
     return {"name": name, "mimeType": "application/octet-stream", "buffer": data}
 
 
+def drop(page, files):
+    """`files` are texts by name."""
+    page.evaluate(
+        """(files) => {
+          const dataTransfer = new DataTransfer();
+          for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
+          document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+        }""",
+        [[name, text] for name, text in files.items()],
+    )
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def sign_in(page, account, view="identify"):
+    page.goto(f"{account.url}/#{view}")
+    type_key(page, account.key)
+    expect(page.locator("#view h1, .shelf a").first).to_be_attached()
+
+
+def track_labels(page):
+    return page.locator("main .igv-track-label")
+
+
 def essence(answer):
     """The part of a search's JSON that `shown` can see."""
-    predictions = answer["predictions"].items()
+    result = SearchResult.model_validate(answer)
     return {
-        "peaks": answer["input"]["regions"],
+        "peaks": result.input.regions,
         "predictions": {
-            k: [p["label"], p["ranking"][0]["probability"], p["confident"]] for k, p in predictions
+            kind: [wording.answer(found), wording.path(found), found.ranking[0].probability]
+            for kind, found in result.predictions.items()
         },
-        "neighbors": [[one["id"], one["score"]] for one in answer["neighbors"]],
+        "neighbors": [[neighbor.id, neighbor.score] for neighbor in result.neighbors],
     }
 
 
+SHOWN = """(view) => {
+  const all = (selector, root = view) => [...root.querySelectorAll(selector)];
+  const number = (element) => Number(element.querySelector("data").value);
+  const peaks = all("dt").find((name) => name.textContent === "Peaks").nextSibling.firstChild;
+  const prediction = (card) => {
+    const isConfident = card.querySelector(".badge").textContent === "Confident";
+    const answer = card.querySelector("strong").textContent + (isConfident ? "" : "?");
+    const path = all(".path .tag", card).map((term) => term.firstChild.textContent).join(" > ");
+    return [card.dataset.kind, [answer, path || answer, number(card)]];
+  };
+  return {
+    peaks: Number(peaks.textContent.replaceAll(",", "")),
+    predictions: Object.fromEntries(all(".prediction").map(prediction)),
+    neighbors: all("tr[data-id]").map((row) => [row.dataset.id, number(row)]),
+  };
+}"""
+
+
 def shown(page):
-    expect(page.locator(".results .listing")).to_be_visible()
-    return page.locator(".results").evaluate(
-        """(view) => {
-          const all = (selector) => [...view.querySelectorAll(selector)];
-          const number = (element) => Number(element.querySelector("data").value);
-          const peaks = all("dt").find((name) => name.textContent === "Peaks").nextSibling.firstChild;
-          return {
-            peaks: Number(peaks.textContent.replaceAll(",", "")),
-            predictions: Object.fromEntries(all(".prediction").map((card) => [card.dataset.kind, [
-              card.querySelector("strong").textContent,
-              number(card),
-              card.querySelector(".badge").textContent === "Confident",
-            ]])),
-            neighbors: all("tr[data-id]").map((row) => [row.dataset.id, number(row)]),
-          };
-        }"""
-    )
+    expect(page.locator(".results .listing:not([aria-busy])")).to_be_visible()
+    return page.locator(".results").evaluate(SHOWN)
 
 
 def download(page, button):
@@ -66,6 +101,20 @@ def download(page, button):
 def downloaded(page, button):
     with download(page, button).open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file, delimiter="\t"))
+
+
+def figure_texts(page, title):
+    """Those of the figure's SVG. Its PNG must be a picture of the same shape."""
+    drawing = ElementTree.parse(download(page, f"{title} SVG")).getroot()
+    with Image.open(download(page, f"{title} PNG")) as picture:
+        assert abs(picture.width - 3 * float(drawing.get("width"))) <= 3
+        assert len(set(picture.convert("L").tobytes())) > 50
+    return {text.text for text in drawing.iterfind(".//{*}text")}
+
+
+def assert_fits_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("() => document.documentElement.scrollWidth") <= 390
 
 
 def assert_markup_stayed_text(page):

@@ -33,7 +33,7 @@ def features(peak_file):
 def save_to(page, collection):
     page.get_by_label("Collection name").fill(collection)
     page.get_by_role("button", name="Save to collection").click()
-    expect(page.locator(".save .state")).to_have_text(f"Saved to {collection}")
+    expect(page.locator(".saved .state")).to_have_text(f"Saved to {collection}")
 
 
 def store_with_markup(account, peak_file):
@@ -43,7 +43,7 @@ def store_with_markup(account, peak_file):
 
 
 def add_track(page, row):
-    page.locator(".listing tbody tr").nth(row).get_by_role("button").click()
+    page.locator(".listing tbody tr").nth(row).get_by_role("button").dblclick()
     return page.locator(".listing .notice")
 
 
@@ -74,7 +74,8 @@ def test_a_track_without_a_file_is_sent_whole_with_its_signal(request, page, sit
         find_in_igv(page)
     else:
         listed = [
-            one | {"refName": one["chr"], "uniqueId": str(at)} for at, one in enumerate(features(peak_file))
+            peak | {"refName": peak["chr"], "uniqueId": str(at)}
+            for at, peak in enumerate(features(peak_file))
         ]
         adapter = {"type": "FromConfigAdapter", "features": listed}
         open_jbrowse(page, request.getfixturevalue("jbrowse_site"), account.url, adapter)
@@ -98,6 +99,7 @@ def test_igv_adds_private_neighbours_and_keeps_the_key_out_of_its_session(page, 
     expect(add_track(page, 1)).to_contain_text("model's regions")
 
     session = page.evaluate("() => browser.toJSON()")
+    assert sum("peakmatchId" in track for track in session["tracks"]) == 2  # each was double-clicked
     assert stored in json.dumps(session)
     assert account.key not in json.dumps(session)
     page.evaluate("(session) => browser.loadSessionObject(session)", session)
@@ -152,9 +154,21 @@ def test_jbrowse_adds_private_neighbours_and_keeps_the_key_out_of_its_session(
     assert all(url.startswith(f"{account.url}/v1/") for url in keyed)
 
 
-def test_a_panel_asks_again_under_another_key(page, site, keyed_server, account, peak_file):
+def test_jbrowse_keeps_its_results_while_the_drawer_is_minimised(page, jbrowse_site, server):
+    open_jbrowse(page, jbrowse_site, server.url)
+    find_in_jbrowse(page)
+    before, sent = shown(page), []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    page.evaluate("() => state.session.views[0].hideTrack('mine')")
+    page.get_by_test_id("drawer-minimize").click()
+    expect(page.locator(".results")).to_have_count(0)
+    page.get_by_test_id("drawer-maximize").click()
+    assert (shown(page), sent) == (before, [])
+
+
+def test_a_panel_asks_again_under_another_key(page, site, new_account, account, peak_file):
     stored = store(account.http, peak_file.read_bytes())
-    open_igv(page, site, account.url, apiKey=keyed_server.create_key("stranger"))
+    open_igv(page, site, account.url, apiKey=new_account().key)
     find_in_igv(page)
     assert stored not in dict(shown(page)["neighbors"])
     page.get_by_role("button", name="API key").click()

@@ -13,7 +13,7 @@ IGV_STYLES = (  # the one style element and the one style attribute that igv.js 
     "'unsafe-hashes' 'sha256-NTwDUA6nIvRRpI2lIBtHJqkV0TlTj4HVmI6vI81fIfM='"
 )
 POLICY = (
-    f"default-src 'none'; script-src 'self'; style-src 'self' {IGV_STYLES}; img-src 'self' data:; "
+    f"default-src 'none'; script-src 'self'; style-src 'self' {IGV_STYLES}; img-src 'self' data: blob:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 

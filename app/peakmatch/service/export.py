@@ -1,9 +1,14 @@
-"""A collection's sheet, and its vectors as Parquet."""
+"""A collection's sheet, its files, and its vectors as Parquet."""
 
+import io
+import zipfile
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
-from peakmatch.service.queries import Queries
+from peakmatch.service import region_sets
+from peakmatch.service.access import Caller
+from peakmatch.service.core import Service
+from peakmatch.service.queries import Queries, queries_for
 from peakmatch_client.options import SetListing, SpeciesChoice
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.records import RegionSet
@@ -12,10 +17,27 @@ from peakmatch_client.records import RegionSet
 def export_sheet(queries: Queries, name: str, file: BinaryIO) -> None:
     from peakmatch.sheets.exported import exported_sets, write_exported
 
+    write_exported(exported_sets(_sets(queries, name)), file)
+
+
+def export_files(service: Service, caller: Caller, name: str, file: BinaryIO) -> None:
+    """A zip of what `peakmatch export` writes to a folder."""
+    from peakmatch.sheets.exported import SHEET, exported_sets, write_exported
+
+    sets = list(_sets(queries_for(service, caller), name))
+    rows = exported_sets(sets)
+    with zipfile.ZipFile(file, "w") as archive:
+        for stored, row in zip(sets, rows, strict=True):
+            archive.writestr(row.file, region_sets.download(service, caller, stored.id)[1])
+        write_exported(rows, sheet := io.BytesIO())
+        archive.writestr(SHEET, sheet.getvalue())
+
+
+def _sets(queries: Queries, name: str) -> Listing[RegionSet]:
     def page(options: Mapping[str, Any]) -> Page[RegionSet]:
         return queries.list_sets(SetListing.of(**options))
 
-    write_exported(exported_sets(Listing(page, {"collection": [name], "limit": 1000})), file)
+    return Listing(page, {"collection": [name], "limit": 1000})
 
 
 def export_vectors(queries: Queries, name: str, options: SpeciesChoice, file: BinaryIO) -> None:

@@ -108,8 +108,8 @@ class StoredCollections:
     def neighbors(
         self, query: Fingerprint, options: NeighborOptions, filters: list[LabelFilter], k: int
     ) -> list[Neighbor]:
-        names = {collection.id: collection.name for collection in self.members if collection.revision}
-        if not names:
+        filled = {collection.id: collection for collection in self.members if collection.revision}
+        if not filled:
             return []
         with self.service.database.read() as session:
             scores = self._nearest(session, query, options, filters, k)
@@ -121,14 +121,15 @@ class StoredCollections:
             Neighbor(
                 id=stored.id,
                 name=stored.name,
-                collection=names[stored.collection_id],
+                collection=filled[stored.collection_id].name,
+                owner=filled[stored.collection_id].owner,
                 score=scores[stored.pk],
                 jaccard=jaccard(query.profile, Fingerprint.from_bytes(data).profile),
                 labels=stored.labels,
             )
             for stored, data in rows
             # It may have been moved or relabelled during the search.
-            if stored.collection_id in names and passes(stored.labels, filters)
+            if stored.collection_id in filled and passes(stored.labels, filters)
         ]
 
     def _nearest(
@@ -168,9 +169,7 @@ class StoredCollections:
                 for rows in session.execute(
                     query.execution_options(yield_per=_PROFILES_AT_ONCE)
                 ).partitions():
-                    yield _profiles(
-                        collection.name, [(row[0], Fingerprint.from_bytes(row[1])) for row in rows]
-                    )
+                    yield _profiles(collection, [(row[0], Fingerprint.from_bytes(row[1])) for row in rows])
 
     def usual_species(self) -> SpeciesBundle:
         """The only one that the sets are of. To choose among several would leave sets out unseen."""
@@ -196,11 +195,10 @@ class StoredCollections:
                     yield rows, as_matrix([row[1] for row in rows])
 
 
-def _profiles(collection: str, sets: list[tuple[StoredSet, Fingerprint]]) -> Profiles:
+def _profiles(collection: Collection, sets: list[tuple[StoredSet, Fingerprint]]) -> Profiles:
     references = References.of(
         Reference(stored.id, stored.name, stored.labels, None, found.genome, found.input.has_signal)
         for stored, found in sets
     )
-    return Profiles(
-        collection, references, np.array([found.profile for _, found in sets]), np.arange(len(sets))
-    )
+    profiles = np.array([found.profile for _, found in sets])
+    return Profiles(collection.name, references, profiles, np.arange(len(sets)), collection.owner)

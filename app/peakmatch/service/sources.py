@@ -39,6 +39,7 @@ class Profiles:
     references: References
     profiles: Profile
     rows: NDArray[np.int64]
+    owner: str | None = None
 
 
 class SetSource(Protocol):

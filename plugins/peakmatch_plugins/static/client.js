@@ -3,15 +3,22 @@
 
 import { inert } from "./dom.js";
 import { askForKey } from "./key-dialog.js";
+import { refusal } from "./messages.js";
 
 const OWN_SERVER = new URL("..", import.meta.url).href;
 const TIMEOUT_MS = 300_000;
-const MAX_BYTES = 2 ** 28; // The server's limit. A browser would send the whole file before it read the refusal.
+const RETRIES = 12; // About a minute, which covers a restart.
+export const MAX_BYTES = 2 ** 28; // The server's limit. A browser would send the whole file before it read the refusal.
 const UNREADABLE = "This cannot be read: it is a folder, or a file that has changed since it was chosen.";
 
 export class Client {
   #key;
   #asking = null;
+  #changing;
+  #answered = false;
+  #models;
+  /** Hears that what is on show may be another owner's. Refused requests are sent again once it resolves. */
+  onKeyChange = () => {};
 
   /** `server` defaults to the one that served this module. */
   constructor({ server, apiKey } = {}) {
@@ -30,9 +37,11 @@ export class Client {
 
   /** Whether a key was given. Requests that are refused together share one question. */
   changeKey(reason) {
-    this.#asking ??= askForKey(this.server, reason).then((key) => {
-      this.#asking = null;
+    this.#asking ??= askForKey(this.server, reason).then(async (key) => {
+      const isChange = key !== null && key !== (this.key ?? "") && (this.key || this.#answered);
       if (key !== null) sessionStorage.setItem(`peakmatch key for ${this.server}`, key);
+      if (isChange) await (this.#changing = this.onKeyChange());
+      this.#asking = null;
       return key !== null;
     });
     return this.#asking;
@@ -51,26 +60,32 @@ export class Client {
     return url.href;
   }
 
-  /** GET, or POST if there is a file. A refusal throws an Error with the server's `message` and `code`. */
-  async request(path, parameters, file) {
-    if (file?.size > MAX_BYTES) throw new Error(`This file is over the limit of ${MAX_BYTES / 2 ** 20} MiB. Peak files may be gzipped.`);
-    const key = this.key;
+  /**
+   * `body` is a file, a form or an object to send as JSON. A refusal throws an Error with the server's `message`
+   * and `code`; it is `transient` if the same request may fare better later.
+   */
+  async request(path, parameters, body, method = body ? "POST" : "GET") {
+    if (body?.size > MAX_BYTES) throw new Error(`This file is over the limit of ${MAX_BYTES / 2 ** 20} MiB. Peak files may be gzipped.`);
+    await this.#changing;
+    const [key, isJson] = [this.key, body?.constructor === Object];
     const response = await fetch(this.url(path, parameters), {
-      method: file ? "POST" : "GET",
-      body: file,
-      headers: this.headers,
+      method,
+      body: isJson ? JSON.stringify(body) : body,
+      headers: { ...this.headers, ...(isJson && { "Content-Type": "application/json" }) },
       signal: AbortSignal.timeout(TIMEOUT_MS),
     }).catch(async (cause) => {
-      throw new Error((await isUnreadable(file)) ? UNREADABLE : this.#unreachable(), { cause });
+      if (await isUnreadable(body)) throw new Error(UNREADABLE, { cause });
+      throw Object.assign(new Error(this.#unreachable(), { cause }), { transient: true });
     });
+    this.#answered ||= response.ok;
     if (response.ok) return response;
     const reason = key ? "That API key was refused" : "This server needs an API key";
     if (response.status === 401 && (key !== this.key || (await this.changeKey(reason)))) {
-      return this.request(path, parameters, file);
+      return this.request(path, parameters, body, method);
     }
-    const problem = await response.json().catch(() => ({}));
-    const message = response.status === 401 ? `${reason}.` : (problem.detail ?? `HTTP status ${response.status}.`);
-    throw Object.assign(new Error(message), { code: problem.code });
+    const { code, detail } = await response.json().catch(() => ({}));
+    const message = response.status === 401 ? `${reason}.` : (detail ?? `HTTP status ${response.status}.`);
+    throw Object.assign(refusal({ code, message }), { transient: [408, 429, 502, 503, 504].includes(response.status) });
   }
 
   #unreachable() {
@@ -79,16 +94,34 @@ export class Client {
     return `No answer came from ${this.server}. Check that peakmatch is running${remedy}.`;
   }
 
-  async json(path, parameters, file) {
-    return (await this.request(path, parameters, file)).json();
+  async json(...request) {
+    return (await this.request(...request)).json();
   }
 
-  async text(path, parameters, file) {
-    return (await this.request(path, parameters, file)).text();
+  async text(...request) {
+    return (await this.request(...request)).text();
+  }
+
+  async blob(...request) {
+    return (await this.request(...request)).blob();
+  }
+
+  /** What the bundle covers. */
+  async models() {
+    return (this.#models ??= await this.json("models"));
   }
 
   search(subject, options) {
     return this.json(...about(subject, "search", "neighbors", options));
+  }
+
+  predict(subject) {
+    return this.json(...about(subject, "predict", "predictions"));
+  }
+
+  /** `ending` is "" for JSON, ".bed" or ".html". */
+  explanation(subject, question, ending = "") {
+    return this.request(...about(subject, `explain${ending}`, `explanation${ending}`, question));
   }
 
   map(subject, options) {
@@ -111,28 +144,54 @@ export class Client {
     return this.text(`genomes/${encodeURIComponent(genome)}/chrom.sizes`);
   }
 
+  /** Each has a `title`, which names the owner where the name alone would not tell it from another. */
   async collections() {
-    return (await this.json("collections")).items;
+    const { items } = await this.json("collections");
+    const named = Map.groupBy(items, ({ name }) => name.toLowerCase());
+    const title = ({ name, owner }) => (named.get(name.toLowerCase()).length > 1 ? `${name} (${owner})` : name);
+    return items.map((collection) => ({ ...collection, title: title(collection) }));
   }
 
-  /** Store a file and follow its job to the end, reporting each status. */
+  /** Store a file and follow its job, reporting each status. Resolves to the receipt, with the set as it was read. */
   async save({ name, file, genome }, collection, onStatus) {
     onStatus("uploading");
-    const receipt = await this.json("region-sets", { name, genome, collection }, file);
-    for (let pause = 100; ; pause = Math.min(2 * pause, 2000)) {
-      const job = await this.json(`jobs/${receipt.job_id}`);
-      if (job.status === "failed") throw new Error(job.error.message);
-      if (job.status === "succeeded") return receipt;
+    const receipt = await patiently(() => this.json("region-sets", { name, genome, collection }, file), onStatus);
+    await this.follow(receipt.job_id, onStatus);
+    return { ...receipt, ...(await patiently(() => this.json(setPath(receipt.id)), onStatus)) };
+  }
+
+  /** A job's result. */
+  async follow(id, onStatus = () => {}) {
+    for (let wait = 100; ; wait = Math.min(2 * wait, 2000)) {
+      const job = await patiently(() => this.json(`jobs/${encodeURIComponent(id)}`), onStatus);
+      if (job.status === "failed") throw refusal(job.error);
+      if (job.status === "succeeded") return job.result;
       onStatus(job.status);
-      await new Promise((resolve) => setTimeout(resolve, pause));
+      await pause(wait);
+    }
+  }
+}
+
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+async function patiently(ask, onStatus) {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (!error.transient || attempt === RETRIES) throw error;
+      onStatus("waiting for the server");
+      await pause(Math.min(250 * 2 ** attempt, 8000));
     }
   }
 }
 
 /** `fetch` fails in the same way for a body that it cannot read as for a server that is away. */
-const isUnreadable = (file) => file?.slice(0, 1).arrayBuffer().then(() => false, () => true);
+const isUnreadable = (body) => body?.slice?.(0, 1).arrayBuffer().then(() => false, () => true);
 
-const ofSet = (id, part) => `region-sets/${encodeURIComponent(id)}/${part}`;
+export const setPath = (id) => `region-sets/${encodeURIComponent(id)}`;
+
+const ofSet = (id, part) => `${setPath(id)}/${part}`;
 
 function about({ id, name, file, genome }, fileRoute, setRoute, options) {
   return id ? [ofSet(id, setRoute), options] : [fileRoute, { name, genome, ...options }, file];

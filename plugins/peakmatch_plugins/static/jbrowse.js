@@ -1,12 +1,13 @@
 // The JBrowse 2 plugin. JBrowse also installs it in its workers, which have no document and no root model.
 
 import { Client, peakFile } from "./client.js";
-import { inert, styledRoot } from "./dom.js";
+import { h, inert, show, styledRoot } from "./dom.js";
 import { showPanel } from "./results.js";
 
 const NAME = "Peakmatch";
 const WIDGET = "PeakmatchWidget";
 const ACCOUNT = "PeakmatchAccount";
+const HINT = "Choose “Find similar experiments” in a track's menu.";
 const FILE_SLOTS = { BedAdapter: "bedLocation", BedTabixAdapter: "bedGzLocation", BigBedAdapter: "bigBedLocation" };
 const CUSTOM_COLUMNS = ["colRef", "colStart", "colEnd", "scoreColumn"];
 const NARROW_PEAK = "chrom chromStart chromEnd name score strand signalValue pValue qValue peak".split(" ");
@@ -49,7 +50,7 @@ function withMenuItem(pluginManager, stateModel) {
       const { trackId } = getContainingTrack(display).configuration;
       const state = { trackId, viewId: view.id, assemblyName: view.assemblyNames[0] };
       const widget = session.addWidget(WIDGET, "peakmatch", state);
-      widget.ask();
+      widget.show(searchPanel(pluginManager, session, state));
       session.showWidget(widget);
     };
     return { trackMenuItems: () => [...items(), { label: "Find similar experiments", onClick }] };
@@ -63,39 +64,40 @@ function widgetType(pluginManager) {
   const { observer } = pluginManager.jbrequire("mobx-react");
   const { createElement, useEffect, useRef } = pluginManager.jbrequire("react");
   const { identifier: id, string } = types;
-  // `asked` is not saved with the session: opening somebody's session must not send a track anywhere.
+  // The panel outlives React's element, which goes when the drawer is minimised. It is not saved with the session:
+  // opening somebody's session must not send a track anywhere.
   const stateModel = types
     .model(WIDGET, { id, type: types.literal(WIDGET), trackId: string, viewId: string, assemblyName: string })
-    .volatile(() => ({ asked: 0 }))
-    .actions((self) => ({ ask: () => void (self.asked += 1) }));
+    .volatile(() => ({ panel: null }))
+    .actions((self) => ({ show: (panel) => void (self.panel = panel) }));
   const ReactComponent = observer(({ model }) => {
     const host = useRef(null);
-    useEffect(() => fillWidget(pluginManager, model, styledRoot(host.current)), [model, model.asked]);
+    useEffect(() => void show(host.current, model.panel ?? h("p", {}, HINT)), [model.panel]);
     return createElement("div", { ref: host });
   });
   const configSchema = ConfigurationSchema(WIDGET, {});
   return new WidgetType({ name: WIDGET, heading: "peakmatch", configSchema, stateModel, ReactComponent });
 }
 
-function fillWidget(pluginManager, widget, root) {
+function searchPanel(pluginManager, session, { trackId, viewId, assemblyName }) {
+  const panel = h("div");
+  const root = styledRoot(panel);
   root.classList.add("panel");
-  if (!widget.asked) return root.append("Choose “Find similar experiments” in a track's menu.");
-  const { trackId, viewId, assemblyName } = widget;
-  const session = pluginManager.jbrequire("@jbrowse/core/util").getSession(widget);
   const client = clientOf(pluginManager);
   const genome = setting(pluginManager, "assemblies")[assemblyName] ?? assemblyName;
   const addTrack = async (id) => {
     const track = await client.track(id, genome);
     await checkChromosomeNames(client, genome, await session.assemblyManager.waitForAssembly(assemblyName));
     const config = trackConfig(track, assemblyName);
-    const view = session.views.find((one) => one.id === viewId);
+    const view = session.views.find(({ id }) => id === viewId);
     if (!view) throw new Error("The view of this search has been closed.");
-    if (!session.tracks.some((one) => one.trackId === config.trackId)) session.addTrackConf(config);
+    if (!session.tracks.some(({ trackId }) => trackId === config.trackId)) session.addTrackConf(config);
     view.showTrack(config.trackId);
     return track;
   };
   const subject = subjectOf(pluginManager, session, trackId, assemblyName).then((read) => ({ ...read, genome }));
   showPanel(root, client, subject, addTrack);
+  return panel;
 }
 
 /** JBrowse would draw an empty track, with no word of why. */
@@ -126,7 +128,7 @@ function trackConfig({ id, label, note, format, url }, assemblyName) {
 async function subjectOf(pluginManager, session, trackId, assemblyName) {
   const { readConfObject } = pluginManager.jbrequire("@jbrowse/core/configuration");
   const { openLocation } = pluginManager.jbrequire("@jbrowse/core/util/io");
-  const track = session.views.flatMap((view) => view.tracks ?? []).find((one) => one.configuration.trackId === trackId);
+  const track = session.views.flatMap((view) => view.tracks ?? []).find(({ configuration }) => configuration.trackId === trackId);
   const [title, adapter, metadata] = ["name", "adapter", "metadata"].map((slot) => readConfObject(track.configuration, slot));
   const name = title || trackId;
   // Asking by id uses the set's real peaks, which the track may not be showing.

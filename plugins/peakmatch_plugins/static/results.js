@@ -1,97 +1,101 @@
 // The results view of the page and of both plugins.
 
-import { button, field, h, options, show, showLatest, waiting } from "./dom.js";
-import { neighborFilters, neighborTable } from "./neighbors.js";
+import { button, card, failure, field, h, redraw, row, select, show, showLatest, waiting } from "./dom.js";
+import { neighborFilters, neighborTable, searchOptions } from "./neighbors.js";
 import { inputReport, predictionCards } from "./predictions.js";
-import { downloadNeighbors, downloadPredictions } from "./tsv.js";
+import { saveForm } from "./saving.js";
+import { predictionRows, tsvButton } from "./tsv.js";
 
-/**
- * Search for a subject (or a promise of one) and show the answer in `root`.
- *
- * `host.addTrack(id)` shows a neighbour in the host's genome browser. Optionally, `host.result` is an
- * answer already in hand, `host.aside` goes beside the neighbours, and `host.onResult(result, options)`
- * hears of the first answer and of each one after a change of filters.
- */
-export function showResults(root, client, subject, host) {
-  show(root, waiting("Reading the peaks and searching…"));
-  return showLatest(root, async (isLatest) => {
-    const read = await subject;
-    const result = host.result ?? (await client.search(read));
-    const [{ labels }, collections] = await Promise.all([client.json("models"), client.collections()]);
-    return isLatest() && view({ client, subject: read, host, labels, collections }, result, isLatest);
-  });
-}
+export class Results {
+  element = h("div", {}, waiting("Reading the peaks and searching…"));
+  #slots = Object.fromEntries(["tools", "answer", "download", "filters"].map((name) => [name, h("div", { class: name })]));
+  #listing = h("div", { class: "listing" });
+  #last;
 
-/** A plugin's panel: the results, and a way to ask again under another key. */
-export function showPanel(root, client, subject, addTrack) {
-  const body = h("div");
-  const search = () => showResults(body, client, subject, { addTrack });
-  const changeKey = async () => (await client.changeKey("Change the API key")) && search();
-  show(root, body, h("footer", {}, button("API key", changeKey, { class: "small" })));
-  search();
-}
+  /**
+   * `subject` may be a promise. `host.addTrack(id)` shows a neighbour in the host's genome browser. The rest is optional:
+   * `host.choose(options)` takes the user's choices in place of `search`, `host.onResult(result, options)` hears of
+   * each answer, `host.onWhy(question)` explains, `host.refusal(error)` draws one, `host.tools` join the
+   * heading, and `host.aside` goes beside the table.
+   */
+  constructor(client, subject, host) {
+    Object.assign(this, { client, subject });
+    this.host = { choose: (options) => this.search(options), refusal: failure, ...host };
+  }
 
-function view({ client, subject, host, labels, collections }, first, isShown) {
-  let result;
-  const listing = h("div", { class: "listing" });
-  const list = (answer, chosen) => {
-    result = answer;
-    host.onResult?.(result, chosen);
-    return neighborTable(result.neighbors, Object.keys(labels), host.addTrack);
-  };
-  const filters = neighborFilters({ labels, collections, predictions: first.predictions }, (chosen) =>
-    showLatest(listing, async (isLatest) => {
-      const answer = await client.search(subject, chosen);
-      return isShown() && isLatest() && list(answer, chosen);
-    }),
-  );
-  const heading = h(
-    "header",
-    {},
-    h("h3", {}, "Similar experiments"),
-    button("Neighbours TSV", () => downloadNeighbors(result), { class: "small" }),
-  );
-  const neighbors = h("section", { class: "card neighbors" }, heading, filters, show(listing, list(first, {})));
-  const actions = [
-    subject.file && saveForm(client, subject, collections),
-    button("Predictions TSV", () => downloadPredictions([first]), { class: "small" }),
-  ];
-  return h(
-    "article",
-    { class: "results" },
-    h("header", {}, h("h2", {}, first.file), h("div", { class: "row" }, actions)),
-    inputReport(first),
-    predictionCards(first),
-    h("div", { class: host.aside && "beside" }, neighbors, host.aside),
-  );
-}
+  search(chosen = {}) {
+    const options = searchOptions(chosen);
+    return this.#last ? this.#searchAgain(options) : this.#searchFirst(options);
+  }
 
-/** A box for a collection's name, which suggests those that the caller may write to. */
-export function collectionField(collections, id) {
-  const input = h("input", { name: "collection", value: "default", list: id, required: true, maxlength: 100 });
-  const names = collections.filter(({ writable }) => writable).map(({ name }) => [name, name]);
-  return [field("Collection name", input), h("datalist", { id }, options(names))];
-}
+  #searchFirst(options) {
+    const work = async (isLatest) => {
+      const subject = await this.subject;
+      const result = await this.client.search(subject, options);
+      [{ species: this.species }, this.collections] = await Promise.all([this.client.models(), this.client.collections()]);
+      if (!isLatest()) return;
+      show(this.#listing, this.#take(result, options));
+      const { tools, answer, download, filters } = this.#slots;
+      const [form, status] = subject.file ? saveForm(this.client, subject, this.collections) : [];
+      const neighbors = card("neighbors", "Similar experiments", download, filters, this.#listing);
+      return h(
+        "article",
+        { class: "results" },
+        h("header", {}, h("h2", {}, result.file), row(form, tools)),
+        [status, answer, h("div", { class: this.host.aside && "beside" }, neighbors, this.host.aside)],
+      );
+    };
+    return showLatest(this.element, work, this.host.refusal);
+  }
 
-/** Store a file, and keep `status` up to date. Resolves to the receipt, or to null for a failure. */
-export async function followSave(client, subject, collection, status) {
-  const say = (state, text) => Object.assign(status, { className: `state ${state}`, textContent: text });
-  try {
-    const receipt = await client.save(subject, collection, (state) => say("pending", `${state}…`));
-    say("ready", `${receipt.duplicate ? "Already in" : "Saved to"} ${receipt.collection}`);
-    return receipt;
-  } catch (error) {
-    say("failed", error.message);
-    return null;
+  #searchAgain(options) {
+    show(this.#slots.download);
+    this.#showFilters(options);
+    return showLatest(this.#listing, async (isLatest) => {
+      const result = await this.client.search(await this.subject, options);
+      return isLatest() && this.#take(result, options);
+    });
+  }
+
+  #showFilters(options) {
+    const { species, collections, host } = this;
+    redraw(this.#slots.filters, neighborFilters({ species, collections, result: this.#last, options }, host.choose));
+  }
+
+  /** Show an answer, and return its table. */
+  #take(result, options) {
+    const { file, bundle, input, neighbors } = (this.#last = result);
+    const { tools, answer, download } = this.#slots;
+    const { onWhy, onResult, addTrack } = this.host;
+    const predictions = tsvButton("Predictions", predictionRows(result), { labels_from: options.labels_from });
+    const rows = neighbors.map((neighbor, at) => ({ file, bundle, genome: input.genome, rank: at + 1, ...neighbor }));
+    redraw(tools, row(this.#labelSource(options), predictions, this.host.tools));
+    redraw(answer, inputReport(result), predictionCards(result, onWhy && ((label) => onWhy({ label }))));
+    show(download, tsvButton("Neighbours", rows, { ...options, model: result.model }));
+    this.#showFilters(options);
+    onResult?.(result, options);
+    const kinds = Object.keys(Object.values(this.species)[0].labels);
+    return neighborTable(neighbors, kinds, { addTrack, onWhy: onWhy && ((neighbor) => onWhy({ neighbor })) });
+  }
+
+  #labelSource(options) {
+    const fitted = this.collections.filter(({ head }) => head?.fitted).map(({ id, title }) => [id, title]);
+    const onchange = ({ target }) => this.host.choose({ ...options, labels_from: target.value });
+    return fitted.length > 0 && field("Labels from", select([["", "The atlas"], ...fitted], { onchange }, options.labels_from));
   }
 }
 
-function saveForm(client, subject, collections) {
-  const status = h("span", { class: "state", role: "status" });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    followSave(client, subject, event.target.elements.collection.value, status);
+/** A plugin's panel: the results, which are asked for again under another key. */
+export function showPanel(root, client, subject, addTrack) {
+  const search = () => {
+    const results = new Results(client, subject, { addTrack });
+    show(root, results.element, h("footer", {}, button("API key", changeKey, { class: "small" })));
+    results.search();
   };
-  const controls = [collectionField(collections, "save-to"), h("button", { class: "small" }, "Save to collection")];
-  return h("form", { class: "row save", onsubmit }, controls, status);
+  const changeKey = async () => {
+    const hadKey = Boolean(client.key);
+    if ((await client.changeKey("Change the API key")) && !hadKey) search();
+  };
+  client.onKeyChange = search;
+  search();
 }

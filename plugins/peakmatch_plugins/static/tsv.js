@@ -1,34 +1,40 @@
-import { download } from "./dom.js";
+import { button, download } from "./dom.js";
+import { answerOf, termsOf, termText } from "./predictions.js";
 
 /** Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 function cell(value) {
+  if (Array.isArray(value)) return cell(value.filter(Boolean).join("; "));
   if (typeof value !== "string") return String(value ?? "");
   const text = value.replace(/\s/g, " ").replace(/^(?= *[=+\-@])/, "'");
   return text.includes('"') ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-const save = (name, rows) =>
-  download(name, rows.map((row) => `${row.map(cell).join("\t")}\n`).join(""), "text/tab-separated-values");
+const prefixed = (prefix, object = {}) => Object.entries(object).map(([key, value]) => [`${prefix}:${key}`, value]);
 
-/** One row for each file and kind of label; a file that was refused has one row, with its `error`. */
-export function downloadPredictions(results) {
-  const columns = ["label", "probability", "confident", "reason"];
-  const rows = results.flatMap(({ file, error, bundle, input, predictions }) => {
-    if (error) return [[file, ...Array(4 + columns.length), error.message]];
-    return Object.entries(predictions).map(([kind, prediction]) => {
-      return [file, bundle, input.genome, input.regions, kind, ...columns.map((name) => prediction[name]), ""];
-    });
-  });
-  save("predictions.tsv", [["file", "bundle", "genome", "peaks", "prediction", ...columns, "error"], ...rows]);
+/** `rows` are objects. Their `labels`, and the `options` that produced the table, get a column each. */
+export function downloadTable(name, rows, options) {
+  const flat = ({ labels, ...rest }) => new Map([...Object.entries(rest), ...prefixed("label", labels), ...prefixed("option", options)]);
+  const maps = rows.map(flat);
+  const isOption = (column) => column.startsWith("option:");
+  const columns = [...new Set(maps.flatMap((map) => [...map.keys()]))].sort((a, b) => isOption(a) - isOption(b));
+  const lines = [columns, ...maps.map((map) => columns.map((column) => map.get(column)))];
+  download(`${name}.tsv`, lines.map((line) => `${line.map(cell).join("\t")}\n`).join(""), "text/tab-separated-values");
 }
 
-export function downloadNeighbors({ file, bundle, model, neighbors }) {
-  const columns = ["id", "name", "collection", "score", "jaccard", "accession"];
-  const keys = [...new Set(neighbors.flatMap(({ labels }) => Object.keys(labels)))];
-  const rows = neighbors.map((one, at) => {
-    const labels = new Map(Object.entries(one.labels));
-    return [file, bundle, model, at + 1, ...columns.map((name) => one[name]), ...keys.map((key) => labels.get(key))];
+export const tsvButton = (title, rows, options) =>
+  button(`${title} TSV`, () => downloadTable(title.toLowerCase().replaceAll(" ", "-"), rows, options), { class: "small" });
+
+/** One row for each kind of label. */
+export function predictionRows({ file, bundle, input, predictions, mixture }) {
+  return Object.entries(predictions).map(([kind, prediction]) => {
+    const { label, probability, confident, reason } = prediction;
+    const answer = answerOf(prediction);
+    return {
+      ...{ file, bundle, species: input.species, genome: input.genome, peaks: input.regions, prediction: kind },
+      ...{ answer: answer?.label, answer_probability: answer?.probability, label, probability, confident, reason },
+      path: termsOf(prediction).map(termText).join(" > "),
+      mixture: mixture?.parts.map(({ label, share }) => `${label} ${share}`),
+      warnings: input.warnings,
+    };
   });
-  const heading = ["file", "bundle", "model", "rank", ...columns, ...keys.map((key) => `label:${key}`)];
-  save("neighbors.tsv", [heading, ...rows]);
 }

@@ -66,6 +66,12 @@ def export_collection_sheet(service: Service, caller: Caller, collection: str) -
     return Download(partial(export.export_sheet, queries_for(service, caller), collection), "sheet.xlsx")
 
 
+@router.get("/{collection}/files", "application/zip", reads_stored_file=True)
+def export_collection_files(service: Service, caller: Caller, collection: str) -> Download:
+    """A zip of the uploaded files and their sheet."""
+    return Download(partial(export.export_files, service, caller, collection), "files.zip")
+
+
 @router.get("/{collection}/vectors", PARQUET)
 def export_collection_vectors(
     service: Service, caller: Caller, collection: str, options: SpeciesChoice

@@ -35,9 +35,11 @@ class Candidates:
     def __init__(self, species: SpeciesBundle, batches: Iterable[Profiles], measure: Measure) -> None:
         self._species = species
         self._batches: list[tuple[str, References, NDArray[np.int64]]] = []
+        self._owners: list[str | None] = []
         measures = [measure(species.atlas.profiles, np.empty(0, dtype=np.int64))]
         for batch in batches:
             self._batches.append((batch.collection, batch.references, batch.rows))
+            self._owners.append(batch.owner)
             measures.append(measure(batch.profiles, batch.rows))
         self.measures = np.concatenate(measures)
         self._firsts = np.cumsum([0, *(len(rows) for *_, rows in self._batches)])
@@ -51,7 +53,8 @@ class Candidates:
         collection, references, rows = self._batches[batch]
         found = references[rows[number - self._firsts[batch]]]
         names = ("id", "name", "labels", "accession")
-        return {"collection": collection} | {name: getattr(found, name) for name in names}
+        place = {"collection": collection, "owner": self._owners[batch]}
+        return place | {name: getattr(found, name) for name in names}
 
     def terms(self) -> list[Term]:
         """Of the labels that the atlas predicts, and of every label of a collection that is no identifier."""

@@ -1,11 +1,11 @@
 // The atlas as a scatter plot, coloured by a label, with the query among its neighbours.
 
-import { button, counted, download, h, select, showLatest, svg, waiting } from "../plugins/dom.js";
+import { card, counted, h, select, showLatest, svg, waiting } from "../plugins/dom.js";
+import { figureButtons, standalone } from "./figures.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [560, 500, 26];
 const COLOURS = ["#3b82c4", "#e9a820", "#159a78", "#c7619f", "#7c5cd6", "#56bfe0", "#8c6239", "#9bb830", "#e5737a", "#1e3a6e"];
 const OTHER = "#c5d0d5";
-const LOOK = "fill fill-opacity stroke stroke-width stroke-linejoin paint-order font-family font-size font-weight text-anchor";
 
 export class AtlasMap {
   #body = h("div", {}, waiting("Drawing the map…"));
@@ -14,9 +14,8 @@ export class AtlasMap {
   /** `kinds` are the labels to colour by. */
   constructor(kinds) {
     this.#kind = select(kinds.map((kind) => [kind, `Colour by ${kind}`]), { "aria-label": "Colour by" });
-    const save = button("Map SVG", () => saveFigure(this.#body), { class: "small" });
-    const header = h("header", {}, h("h3", {}, "Map of the atlas"), h("div", { class: "row" }, this.#kind, save));
-    this.element = h("section", { class: "card atlas" }, header, this.#body);
+    const save = figureButtons("Map", () => withLegend(this.#body));
+    this.element = card("atlas", "Map of the atlas", [this.#kind, save], this.#body);
   }
 
   /** `answer` is the promise of a map from the API. */
@@ -30,7 +29,7 @@ export class AtlasMap {
 
 function figure({ references, query }, kind, neighbors, predictions) {
   const project = projection(references);
-  const points = references.map((one) => ({ ...one, ...project(one), value: one.labels[kind] }));
+  const points = references.map((point) => ({ ...point, ...project(point), value: point.labels[kind] }));
   const colours = palette(points, predictions[kind]?.label);
   const near = new Set(neighbors.map(({ id }) => id));
   const layer = (point) => 2 * near.has(point.id) + colours.has(point.value);
@@ -40,7 +39,8 @@ function figure({ references, query }, kind, neighbors, predictions) {
   });
   const place = query && project(query);
   const description = `${counted(points.length, "reference experiment")}; near points are similar (t-SNE).`;
-  const caveat = " This file is put beside its nearest references (ringed), however unlike them it is.";
+  const caveat = " This file is put beside its nearest references, however unlike them it is.";
+  const rings = points.some(({ id }) => near.has(id)) && " Rings mark the experiments in the table.";
   const plot = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": description };
   const legend = [...colours, ["other", OTHER]].map(([value, colour]) => h("li", { style: { "--colour": colour } }, value));
   return h(
@@ -48,32 +48,24 @@ function figure({ references, query }, kind, neighbors, predictions) {
     {},
     svg("svg", plot, dots, captions(points, colours, place), place && marker(place)),
     h("ul", { class: "legend" }, legend),
-    h("figcaption", { class: "muted" }, description, place && caveat),
+    h("figcaption", { class: "muted" }, description, place && caveat, rings),
   );
 }
 
-/** The plot as a file that stands alone: its styles become attributes, and its legend goes beside it. */
-function saveFigure(body) {
-  const plot = body.querySelector("svg");
-  if (!plot) return;
-  const copy = plot.cloneNode(true);
-  const copies = [copy, ...copy.querySelectorAll("*")];
-  [plot, ...plot.querySelectorAll("*")].forEach((element, at) => {
-    const style = getComputedStyle(element);
-    for (const name of LOOK.split(" ")) copies[at].setAttribute(name, style.getPropertyValue(name));
+function withLegend(body) {
+  return standalone(body.querySelector("svg"), (copy) => {
+    body.querySelectorAll(".legend li").forEach(({ style, textContent }, at) => {
+      const y = MARGIN + 24 * at;
+      const dot = svg("circle", { cx: WIDTH + 10, cy: y, r: 5, fill: style.getPropertyValue("--colour") });
+      copy.append(dot, svg("text", { x: WIDTH + 22, y: y + 5 }, textContent));
+    });
+    copy.setAttribute("viewBox", `0 0 ${WIDTH + 200} ${HEIGHT}`);
   });
-  body.querySelectorAll(".legend li").forEach(({ style, textContent }, at) => {
-    const y = MARGIN + 24 * at;
-    const dot = svg("circle", { cx: WIDTH + 10, cy: y, r: 5, fill: style.getPropertyValue("--colour") });
-    copy.append(dot, svg("text", { x: WIDTH + 22, y: y + 5 }, textContent));
-  });
-  copy.setAttribute("viewBox", `0 0 ${WIDTH + 200} ${HEIGHT}`);
-  download("atlas-map.svg", new XMLSerializer().serializeToString(copy), "image/svg+xml");
 }
 
 function projection(references) {
   const axis = (name, length) => {
-    const values = references.map((one) => one[name]);
+    const values = references.map((point) => point[name]);
     const [low, high] = [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b)));
     return (value) => MARGIN + ((value - low) / (high - low || 1)) * (length - 2 * MARGIN);
   };
@@ -96,7 +88,7 @@ function captions(points, colours, query) {
   return [...colours.keys()].map((value) => {
     const members = points.filter((point) => point.value === value).slice(0, 300);
     const crowd = (a) => members.filter((b) => Math.hypot(a.x - b.x, a.y - b.y) < 25).length;
-    const { x, y } = members.reduce((best, one) => (crowd(one) > crowd(best) ? one : best));
+    const { x, y } = members.reduce((best, point) => (crowd(point) > crowd(best) ? point : best));
     const spots = [-16, 24, 40].map((shift) => ({ x: inside(x), y: Math.max(12, y + shift) }));
     const spot = spots.find((a) => taken.every((b) => Math.abs(a.x - b.x) > 75 || Math.abs(a.y - b.y) > 20));
     if (spot) taken.push(spot);

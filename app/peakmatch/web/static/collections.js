@@ -1,113 +1,143 @@
-// Browsing collections, and following uploads into them.
+// Browsing and managing collections. The URL names the collection (`in`), the search words (`q`) and the page (`after`).
 
-import { source } from "../plugins/accessions.js";
-import { button, counted, field, h, show, showLatest, table } from "../plugins/dom.js";
-import { labelList } from "../plugins/neighbors.js";
-import { collectionField, followSave } from "../plugins/results.js";
-import { offerGenomes, pickFiles } from "./file-controls.js";
+import { action, button, counted, download, field, h, muted, redraw, row, show, showLatest, waiting } from "../plugins/dom.js";
+import { collectionField, state } from "../plugins/saving.js";
+import { collectionPath, deleteCollection, editCollection, shareCollection } from "./editing.js";
+import { assemblyField, fileButton, sortOut } from "./files.js";
+import { change, current, go, href } from "./route.js";
+import { PAGE, setTable } from "./sets.js";
+import { uploadList } from "./uploads.js";
 
-const PAGE = 50;
 const POLL_MS = 2000;
 
 export class Collections {
-  #chosen = "reference";
-  #queue = Promise.resolve();
-  #poll;
-  #kinds = [];
-  #list = h("nav", { class: "shelf", "aria-label": "Collections" });
+  #shelf = h("nav", { class: "shelf", "aria-label": "Collections" });
   #destination = h("div");
-  #uploads = h("ul", { class: "uploads", "aria-label": "Uploads", "aria-live": "polite" });
-  #genome = h("select");
-  #sets = h("div");
-  #title = h("h2");
-  #words = h("input", { type: "search", maxlength: 255, oninput: () => this.#showSets() });
+  #uploads = h("div", { class: "stack" });
+  #heading = h("div", { class: "stack" });
+  #status = h("div", { role: "status" });
+  #sets = h("div", {}, waiting("Listing…"));
+  #words = h("input", { type: "search", maxlength: 255, oninput: ({ target }) => this.#search(target.value) });
+  #ticked = new Set();
+  #open;
+  #poll;
 
-  /** `open(subject)` shows a set's results. */
-  constructor(client, root, open) {
-    this.client = client;
-    this.open = open;
-    const choose = h("button", { type: "button", class: "primary" }, "Upload files");
-    const upload = h(
-      "section",
-      { class: "card upload" },
-      h("h3", {}, "Add your own files"),
-      h("p", { class: "muted" }, "They are stored, and found by later searches. A new name makes a private collection."),
-      this.#destination,
-      [field("Assembly", this.#genome), choose, this.#uploads],
-    );
-    const sets = h("section", { class: "card" }, h("header", {}, this.#title, field("Search names and labels", this.#words)), this.#sets);
-    show(root, h("div", { class: "collections" }, h("div", {}, this.#list, upload), sets));
-    show(this.#destination, collectionField([], "upload-to"));
-    pickFiles(choose, (files) => this.addFiles(files));
+  constructor({ client, models, kept: { uploads }, signal }) {
+    Object.assign(this, { client, models, uploads, signal });
+    this.assembly = assemblyField(models.genomes);
+    const choose = fileButton("Upload files", (files) => this.addFiles(files), { class: "primary" });
+    const upload = h("section", { class: "card stack upload" }, h("h3", {}, "Add your own files"), this.#destination, this.assembly, choose, this.#uploads);
+    const create = async () => {
+      const made = await editCollection(client);
+      if (made) go("collections", { in: made.id });
+    };
+    const side = h("div", { class: "stack side" }, this.#shelf, button("New collection", create), upload);
+    const main = h("section", { class: "card stack" }, this.#heading, this.#status, field("Search names and labels", this.#words), this.#sets);
+    this.element = h("div", { class: "collections" }, side, main);
+    uploads.addEventListener("change", () => this.#showUploads(), { signal });
+    this.#showUploads();
   }
 
-  refresh() {
-    return showLatest(this.#list, async () => {
-      const all = await this.client.collections();
-      const { genomes, labels } = await this.client.json("models");
-      this.#kinds = Object.keys(labels);
-      offerGenomes(this.#genome, genomes);
-      this.#destination.lastChild.replaceWith(collectionField(all, "upload-to")[1]);
-      const buttons = all.map((collection) => {
-        const { id, name, region_sets, public: shared } = collection;
-        const label = [name, h("small", {}, `${counted(region_sets, "set")}, ${shared ? "public" : "private"}`)];
-        return button(label, () => choose(collection), { value: id });
-      });
-      const choose = ({ id, name }) => {
-        this.#chosen = id;
-        for (const one of buttons) one.ariaPressed = one.value === id;
-        show(this.#title, name);
-        this.#showSets();
-      };
-      choose(all.find(({ id }) => id === this.#chosen) ?? all[0]);
-      return buttons;
-    });
+  /** Sheets go last, so that they find the files that came with them. */
+  async addFiles(files) {
+    const { sheets, peaks } = await sortOut(files);
+    const genome = this.assembly.lastChild.value;
+    this.#upload([...peaks.map(({ file }) => ({ name: file.name, file, genome })), ...sheets.map((sheet) => ({ ...sheet, isSheet: true }))]);
   }
 
-  addFiles(files) {
-    const collection = this.#destination.querySelector("input").value.trim();
-    const genome = this.#genome.value;
-    for (const file of files) {
-      const status = h("span", { class: "state pending" }, "waiting…");
-      this.#uploads.append(h("li", {}, h("span", {}, file.name), status));
-      this.#queue = this.#queue.then(async () => {
-        const receipt = await followSave(this.client, { name: file.name, file, genome }, collection, status);
-        this.#chosen = receipt?.collection_id ?? this.#chosen;
-        this.refresh();
-      });
-    }
+  async #upload(items) {
+    await this.listing;
+    const collection = this.#destination.querySelector("input")?.value.trim() ?? this.#open.id;
+    this.uploads.add(items.map((item) => ({ ...item, collection })));
   }
 
-  /** `cursors` are those of the pages that led here. */
-  #showSets(cursors = []) {
+  #showUploads() {
+    redraw(this.#uploads, uploadList(this.uploads, this.models.genomes));
+    const over = this.uploads.items.filter(({ result, error }) => result ?? error).length;
+    if (over > this.uploadsOver) this.#refresh();
+    this.uploadsOver = over;
+  }
+
+  #search(q) {
+    change({ q, after: [] }, { replace: Boolean(current().params.q) });
+  }
+
+  #refresh = () => !this.signal.aborted && this.update(current().params);
+
+  update({ in: id = "reference", q = "", after }) {
     clearTimeout(this.#poll);
-    return showLatest(this.#sets, async (isLatest) => {
-      const listing = { collection: this.#chosen, q: this.#words.value.trim(), limit: PAGE, cursor: cursors.at(-1) };
-      const { items, total, next_cursor } = await this.client.json("region-sets", listing);
-      if (!items.length) return h("p", { class: "waiting" }, "No region set here.");
-      if (isLatest() && items.some(({ status }) => status === "pending")) {
-        this.#poll = setTimeout(() => this.#showSets(cursors), POLL_MS);
-      }
-      const turn = (to) => this.#showSets(to).then(() => this.#sets.querySelector(".scroller")?.focus());
-      const first = cursors.length * PAGE + 1;
-      return [
-        table("Region sets", ["Name", "Labels", "Source"], items.map((one) => this.#row(one))),
-        h(
-          "div",
-          { class: "row pager" },
-          h("span", { class: "muted" }, `${first} to ${first + items.length - 1} of ${total.toLocaleString("en")}`),
-          cursors.length > 0 && button("Previous", () => turn(cursors.slice(0, -1)), { class: "small" }),
-          next_cursor && button("Next", () => turn([...cursors, next_cursor]), { class: "small" }),
-        ),
-      ];
-    });
+    if (this.#words.value !== q) this.#words.value = q;
+    return (this.listing = showLatest(this.#sets, async (isLatest) => {
+      const collections = await this.client.collections();
+      const collection = collections.find((listed) => listed.id === id);
+      if (!isLatest()) return;
+      this.#showCollection(collection ?? collections[0], collections);
+      if (!collection) return h("p", { class: "notice" }, "That collection is gone, or this key may not read it.");
+      const page = await this.client.json("region-sets", { collection: id, q: q.trim(), limit: PAGE, cursor: after.at(-1) });
+      if (!isLatest()) return;
+      if (!page.items.length && after.length) return void change({ after: after.slice(0, -1) }, { replace: true });
+      if (page.items.some(({ status }) => status === "pending")) this.#poll = setTimeout(this.#refresh, POLL_MS);
+      const kinds = Object.keys(this.models.labels);
+      const context = { client: this.client, kinds, collections, collection, ticked: this.#ticked, status: this.#status, refresh: this.#refresh };
+      return setTable(context, page, { q, after });
+    }));
   }
 
-  #row(set) {
-    const { id, name, status, error, input } = set;
-    const title = status === "ready" ? button(name, () => this.open({ id, name }), { class: "link" }) : name;
-    let origin = input ? `${input.genome}, ${counted(input.regions, "peak")}` : source(set);
-    if (status !== "ready") origin = h("span", { class: `state ${status}` }, error?.message ?? "being embedded…");
-    return h("tr", {}, h("th", { scope: "row" }, title), h("td", {}, labelList(set, this.#kinds)), h("td", {}, origin));
+  #showCollection(collection, collections) {
+    const { id, title, description, writable } = collection;
+    if (id !== this.#open?.id) show(this.#status);
+    if (id !== this.#open?.id || writable) {
+      const own = muted(`They are stored in ${title}. A sample sheet among them gives their labels.`);
+      show(this.#destination, writable ? own : [collectionField(collections, "upload-to"), muted("A new name makes a private collection.")]);
+    }
+    this.#open = collection;
+    const entry = (listed) => {
+      const look = { href: href("collections", { in: listed.id }), "aria-current": listed.id === id && "true" };
+      return h("a", look, listed.title, h("small", {}, summary(listed)));
+    };
+    redraw(this.#shelf, collections.map(entry));
+    redraw(this.#heading, h("div", {}, h("h2", {}, title), muted(description)), this.#actions(collection));
   }
+
+  #actions(collection) {
+    const { id, writable, region_sets } = collection;
+    const audit = async () => go("check", { audit: (await this.client.json(`${collectionPath(id)}/audit`, {}, null, "POST")).id });
+    const canAudit = region_sets > 0 && id !== "reference";
+    const tools = [canAudit && action("Audit labels", audit, this.#status), writable && this.#changes(collection)];
+    return [tools.some(Boolean) && row(tools), region_sets > 0 && h("div", { class: "row pager" }, muted("Export"), this.#exports(collection))];
+  }
+
+  #changes(collection) {
+    const { client } = this;
+    const dialog = (label, open, look = "") => button(label, () => open(client, collection).then(this.#refresh), { class: `small ${look}` });
+    const remove = async () => (await deleteCollection(client, collection)) && go("collections", {}, { replace: true });
+    const fit = async () => {
+      const job = await client.json(`${collectionPath(collection.id)}/head`, {}, null, "POST");
+      await client.follow(job.id, (status) => show(this.#status, state("pending", `Fitting: ${status}…`)));
+      show(this.#status, h("p", { class: "notice done" }, `Fitted. In a file's results, choose “Labels from” ${collection.title}.`));
+      this.#refresh();
+    };
+    const relabel = (sheets) => this.#upload(sheets.map((sheet) => ({ ...sheet, isSheet: true })));
+    return [
+      fileButton("Label from a sheet", relabel, { class: "small", multiple: false }),
+      action(collection.head?.stale ? "Fit again" : "Fit", fit, this.#status, { title: "Learn this collection's own labels" }),
+      dialog("Rename", editCollection),
+      dialog(collection.public ? "Make private" : "Share", shareCollection),
+      button("Delete collection", remove, { class: "small danger" }),
+    ];
+  }
+
+  #exports({ id, name }) {
+    const path = collectionPath(id);
+    const save = (label, part, ending, options) => {
+      return action(label, async () => download(`${name}.${ending}`, await this.client.blob(`${path}/${part}`, options)), this.#status);
+    };
+    const vectors = Object.keys(this.models.species).map((species) => save(`Vectors, ${species}`, "vectors", `${species}.parquet`, { species }));
+    return [id !== "reference" && save("Files with their sheet", "files", "zip"), save("Sheet", "sheet", "xlsx"), vectors];
+  }
+}
+
+function summary({ region_sets, refused, public: isPublic, owner, head }) {
+  const facts = [counted(region_sets, "set"), refused > 0 && `${refused} refused`, isPublic ? "public" : "private", head?.fitted && "fitted"];
+  return [...facts, owner && owner !== "local" && `of ${owner}`].filter(Boolean).join(", ");
 }

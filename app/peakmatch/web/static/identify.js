@@ -1,136 +1,125 @@
-// The main view: files come in, and each gets its results, its place on the map and a genome browser.
+// The main view. Its URL names a dropped `file` or a stored `set`, the search's options, and what to explain.
 
-import { button, counted, failure, h, show, table, waiting } from "../plugins/dom.js";
-import { percent } from "../plugins/predictions.js";
-import { showResults } from "../plugins/results.js";
-import { downloadPredictions } from "../plugins/tsv.js";
+import { button, failure, h, redraw, show } from "../plugins/dom.js";
 import { AtlasMap } from "./atlas-map.js";
-import { offerGenomes, pickFiles } from "./file-controls.js";
-import { GenomeView } from "./genome-view.js";
+import { batchCard } from "./batch.js";
+import { assemblyButtons, assemblyField, fileButton, intake, isTable, sortOut } from "./files.js";
+import { Report } from "./report.js";
+import { current, go } from "./route.js";
 
-const byId = (id) => document.getElementById(id);
+const GONE = "That file is not in this tab. Drop it again.";
 
 export class Identify {
-  /** `{subject}`, and later its `result` or its `error`. */
-  #entries = [];
-  #shown = null;
-  #queue = Promise.resolve();
-  #genomeView = null;
-  genomes = [];
+  #batch = h("div", { id: "batch" });
+  #body = h("div");
+  #atlas = h("div", { id: "atlas" });
+  #shown;
 
-  constructor(client) {
-    this.client = client;
-    const complain = (error) => show(byId("trouble"), failure(error));
-    pickFiles(byId("choose"), (files) => this.addFiles(files));
-    byId("example").onclick = () => this.#addExample().catch(complain);
-    this.#welcome().catch(complain);
+  constructor(context) {
+    const { models, kept, signal } = (this.context = context);
+    this.files = kept.files;
+    this.assembly = assemblyField(models.genomes);
+    const opening = intake({
+      title: ["What is this", "peak file?"],
+      pitch:
+        "Find its mark or factor, its cell type and its tissue, and the public experiments that it resembles. " +
+        "When the evidence is weak, peakmatch says so.",
+      prompt: "Drop peak files anywhere",
+      hint: "Human or mouse: BED, narrowPeak, broadPeak, bigBed or a caller's table. The server stores nothing unless you save it.",
+      controls: [
+        fileButton("Choose files", (files) => this.addFiles(files), { class: "primary" }),
+        button("Try an example", () => this.#addExample().catch((error) => show(this.#body, failure(error)))),
+        this.assembly,
+      ],
+    });
+    this.element = h("div", { class: "stack" }, h("div", { class: "welcome" }, opening, this.#atlas), this.#batch, this.#body);
+    this.files.addEventListener("change", () => this.#showBatch(), { signal });
+    signal.addEventListener("abort", () => this.#shown?.leaving.abort());
   }
 
-  async #welcome() {
-    const { genomes, labels } = await this.client.json("models");
-    this.genomes = genomes;
-    offerGenomes(byId("genome"), genomes);
-    const map = new AtlasMap(Object.keys(labels));
-    show(byId("atlas"), map.element);
-    map.load(this.client.json("map"));
+  async addFiles(files) {
+    const { sheets, peaks } = await sortOut(files);
+    if (sheets.length) return this.#check(files);
+    if (!peaks.length) return show(this.#body, failure(new Error("There is no peak file in that folder.")));
+    this.#open(peaks.map((file) => ({ ...file, genome: this.assembly.lastChild.value })));
   }
 
   async #addExample() {
-    const file = new Blob([await this.client.text("example")]);
-    this.add([{ name: "Synthetic example (K562 H3K4me3)", file }]);
+    this.#open([{ name: "Synthetic example (K562 H3K4me3)", file: await this.context.client.blob("example") }]);
   }
 
-  addFiles(files) {
-    this.add(files.map((file) => ({ name: file.name, file, genome: byId("genome").value })));
+  #open(files) {
+    go("identify", { file: this.files.add(files)[0].key });
   }
 
-  /** Search one at a time, so that a hundred files do not flood the server. The first is shown. */
-  add(subjects) {
-    if (!subjects.length) return;
-    const entries = subjects.map((subject) => ({ subject }));
-    this.#entries.push(...entries);
-    document.body.classList.add("working");
-    show(byId("trouble"));
-    this.#start(entries);
+  #check(files, sheet) {
+    const { run } = this.context.kept;
+    run.remove();
+    run.add(files);
+    go("check", { sheet });
   }
 
-  #start(entries) {
-    for (const entry of entries) this.#queue = this.#queue.then(() => this.#search(entry));
-    this.#open(entries[0]);
-  }
-
-  #refusal(entry) {
-    const readAs = (genome) => this.#start([Object.assign(entry, { subject: { ...entry.subject, genome }, error: null })]);
-    const genomes = ["genome_undetermined", "genome_mismatch"].includes(entry.error.code) ? this.genomes : [];
-    const retries = genomes.map((genome) => button(`Read as ${genome}`, () => readAs(genome)));
-    const content = [h("h2", {}, entry.subject.name), failure(entry.error)];
-    return h("div", { class: "card refusal" }, content, retries.length > 0 && h("div", { class: "row" }, retries));
-  }
-
-  async #search(entry) {
-    try {
-      entry.result = await this.client.search(entry.subject);
-    } catch (error) {
-      entry.error = error;
-    }
-    if (entry === this.#shown) this.#showResult(entry);
-    entry.row?.replaceWith(this.#row(entry));
-  }
-
-  #open(entry) {
-    this.#shown = entry;
+  update(params) {
+    const item = this.files.find(params.file);
+    const subject = params.set ? { id: params.set } : item && { name: this.files.title(item), file: item.file, genome: item.genome };
+    this.element.classList.toggle("working", Boolean(subject) || this.files.items.length > 0);
     this.#showBatch();
-    this.#showResult(entry);
-    byId("result").focus({ preventScroll: true });
+    const key = subject && (params.set ?? params.file);
+    if (key !== this.#shown?.key) {
+      this.#shown?.leaving.abort();
+      this.#shown = subject && this.#report(key, subject, item);
+    }
+    if (!subject) return this.#showWelcome(params.file);
+    if (!this.#shown.report.element.isConnected) show(this.#body, this.#shown.report.element);
+    return this.#shown.report.update(params);
   }
 
-  #showResult(entry) {
-    const { subject, result, error } = entry;
-    this.#genomeView?.close();
-    this.#genomeView = null;
-    const root = h("div");
-    show(byId("result"), root);
-    if (error) return show(root, this.#refusal(entry));
-    if (!result) return show(root, waiting(`Reading ${subject.name}…`));
-    const map = new AtlasMap(Object.keys(result.predictions));
-    const genomeView = (this.#genomeView = new GenomeView(this.client, subject, result));
-    show(byId("genome-view"), genomeView.element);
-    const places = {};
-    const onResult = ({ neighbors }, { by = "experiment", model = result.model }) => {
-      map.load((places[[by, model]] ??= this.client.map(subject, { by, model })), neighbors, result.predictions);
-      genomeView.showNeighbors(neighbors);
+  #report(key, subject, item) {
+    const leaving = new AbortController();
+    const onResult = ({ neighbors, ...result }, { labels_from }) => item && !item.result && !labels_from && this.files.update(item, { result, error: null });
+    const remedies = (error) => this.#remedies(error, item);
+    const host = { onResult, remedies, tools: item && this.#enrichButton(item) };
+    return { key, leaving, report: new Report({ ...this.context, signal: leaving.signal }, subject, host) };
+  }
+
+  #enrichButton(item) {
+    const { name, file } = item;
+    const open = () => go("enrich", { list: this.context.kept.lists.add([{ name, file }])[0].key, genome: item.genome });
+    return button("Enrichment", open, { class: "small", title: "Test it as a list of regions" });
+  }
+
+  #remedies(error, item) {
+    const { file, set, ...options } = current().params;
+    const again = (changes) => {
+      if (item) this.files.update(item, { ...changes, result: null, error: null });
+      this.#shown.key = null;
+      go("identify", { file, set }, { replace: true });
     };
-    const addTrack = (id) => genomeView.pin(id);
-    return showResults(root, this.client, subject, { result, aside: map.element, onResult, addTrack });
+    const hasOptions = Object.values(options).some(({ length }) => length);
+    const checkAsSheet = () => this.#check(this.files.items.map(({ name, file }) => ({ name, file })), item.name);
+    return [
+      item && assemblyButtons(error, this.context.models.genomes, item.genome, (genome) => again({ genome })),
+      (error.transient || hasOptions) && button(hasOptions ? "Try without filters" : "Try again", () => again(), { class: "small" }),
+      item && error.message.includes("“Enrichment”") && this.#enrichButton(item),
+      item && isTable(item) && button("Check it as a sample sheet", checkAsSheet, { class: "small" }),
+    ];
+  }
+
+  #showWelcome(missing) {
+    show(this.#body, missing && failure(new Error(GONE)));
+    if (this.#atlas.firstChild || this.files.items.length) return;
+    const map = new AtlasMap(Object.keys(this.context.models.labels));
+    show(this.#atlas, map.element);
+    map.load(this.context.client.json("map"));
   }
 
   #showBatch() {
-    const download = () => {
-      const finished = this.#entries.filter(({ result, error }) => result ?? error);
-      downloadPredictions(finished.map(({ subject, result, error }) => result ?? { file: subject.name, error }));
+    const { file } = current().params;
+    const remove = (items) => {
+      this.files.remove(items);
+      if (!this.files.find(file) && !current().params.set) go("identify", { file: this.files.items[0]?.key }, { replace: true });
     };
-    byId("batch").hidden = this.#entries.length < 2;
-    show(
-      byId("batch"),
-      h("header", {}, h("h3", {}, counted(this.#entries.length, "file")), button("All predictions TSV", download, { class: "small" })),
-      table("Files", ["File", "Read", "Predictions"], this.#entries.map((entry) => this.#row(entry))),
-    );
+    const isNeeded = this.files.items.some(({ key }) => key !== file);
+    redraw(this.#batch, isNeeded && batchCard(this.files, file, remove));
   }
-
-  #row(entry) {
-    const { subject, result, error } = entry;
-    const name = h("th", { scope: "row" }, button(subject.name, () => this.#open(entry), { class: "link" }));
-    const state = h("td", { colspan: 2, class: `state ${error ? "failed" : "pending"}` }, error?.message ?? "waiting…");
-    entry.row = h("tr", { "aria-current": entry === this.#shown && "true" }, name, result ? summary(result) : state);
-    return entry.row;
-  }
-}
-
-function summary({ input, predictions }) {
-  const tags = Object.entries(predictions).map(([kind, { label, probability, confident }]) => {
-    const text = confident ? `${label} ${percent(probability)}` : `${label}? Not sure`;
-    return h("span", { class: `tag ${confident ? "sure" : "unsure"}` }, text);
-  });
-  const warnings = input.warnings.length ? `, ${counted(input.warnings.length, "warning")}` : "";
-  return [h("td", {}, `${input.genome}, ${counted(input.regions, "peak")}${warnings}`), h("td", {}, tags)];
 }
