@@ -100,6 +100,7 @@ class Experiment(Record):
     collection: str
     labels: dict[str, str]
     accession: str | None = None
+    owner: str | None = Field(default=None, description="Of its collection; null for the atlas.")
 
 
 class Neighbor(Record):

@@ -96,7 +96,7 @@ def peaks_of(chromium):
     bundle = Bundle.load(SHIPPED_BUNDLE)
 
     @cache
-    def text(target="CTCF", biosample="GM12878", seed=0, genome="hg19", peaks=6000):
+    def text(target="CTCF", biosample="K562", seed=0, genome="hg19", peaks=6000):
         given = {"target": target, "biosample": biosample, "seed": seed, "genome": genome, "peaks": peaks}
         return example_peaks(bundle, **given).decode()
 

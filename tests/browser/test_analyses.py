@@ -84,9 +84,10 @@ def test_a_results_folder_is_checked_with_or_without_its_sheet(page, server, pea
 
 def test_a_list_is_tested_against_its_background(page, server, peaks_of):
     short, background = peaks_of(peaks=300), peaks_of(peaks=300) + peaks_of("H3K4me3")
-    page.goto(f"{server.url}/#enrich")
-    choose_files(page, named("list.bed", short.encode()), "Choose a list")
+    page.goto(server.url)
     page.get_by_label("Assembly").select_option("hg19")
+    choose_files(page, named("list.bed", short.encode()))
+    press(page, "Enrichment")
     assert listed_ids(page) == ids(server.http.post("/v1/enrich?genome=hg19", content=short).json())
 
     choose_files(page, named("all.bed", background.encode()), "Add a background")

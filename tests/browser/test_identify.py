@@ -81,7 +81,8 @@ def test_a_batch_shows_repairs_abstentions_and_refusals_and_survives_a_reload(pa
     few, notes, whole = (server.http.post("/v1/search?genome=hg19", content=x).json() for x in files.values())
     assert shown(page) == essence(few)
     expect(page.locator("#result ul.notice li")).to_have_count(len(few["input"]["warnings"]))
-    expect(page.locator("[data-kind=target]")).to_contain_text(few["predictions"]["target"]["reason"])
+    reason = few["predictions"]["target"]["reason"].replace("`peakmatch enrich`", "“Enrichment”")
+    expect(page.locator("[data-kind=target]")).to_contain_text(reason)
     expect(page.locator(".facts > div").filter(has_text=re.compile("^Peaks"))).to_contain_text("300low")
 
     page.reload()

@@ -32,7 +32,7 @@ function qualityFact({ name, value, atlas_low: low, atlas_high: high }, peers) {
 
 export function inputReport(result) {
   const { input, quality, predictions } = result;
-  const { label = "the atlas", references } = predictions.target ?? {};
+  const { label = "the atlas", references } = (predictions.target && answerOf(predictions.target)) ?? {};
   const peers = references === 1 ? `The ${label} reference` : `Usual for ${label}`;
   const repaired = Object.keys(input.repairs).length > 0;
   const warnings = [...input.warnings, ...result.warnings].map(withControls);

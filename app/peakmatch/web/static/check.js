@@ -83,7 +83,7 @@ export class Check {
   async #checkFile({ path, sample, labels }, more) {
     const item = this.run.items.find(({ name }) => name === path);
     const label = Object.entries(labels).map(([key, value]) => `${key.replace(/[\\=]/g, "\\$&")}=${value}`);
-    const options = { name: path.slice(-255), sample, label, ...more };
+    const options = { name: path.slice(-255), label, ...more };
     const asked = JSON.stringify([this.models.version, options]);
     if (item.asked === asked && !more.collection) return item.evidence;
     const evidence = await this.client.json("check/file", options, item.file).catch((error) => {

@@ -1,6 +1,7 @@
 // Browsing and managing collections. The URL names the collection (`in`), the search words (`q`) and the page (`after`).
 
 import { action, button, counted, download, field, h, muted, redraw, row, show, showLatest, waiting } from "../plugins/dom.js";
+import { percent } from "../plugins/predictions.js";
 import { collectionField, state } from "../plugins/saving.js";
 import { collectionPath, deleteCollection, editCollection, shareCollection } from "./editing.js";
 import { assemblyField, fileButton, sortOut } from "./files.js";
@@ -113,8 +114,9 @@ export class Collections {
     const remove = async () => (await deleteCollection(client, collection)) && go("collections", {}, { replace: true });
     const fit = async () => {
       const job = await client.json(`${collectionPath(collection.id)}/head`, {}, null, "POST");
-      await client.follow(job.id, (status) => show(this.#status, state("pending", `Fitting: ${status}…`)));
-      show(this.#status, h("p", { class: "notice done" }, `Fitted. In a file's results, choose “Labels from” ${collection.title}.`));
+      const { labels } = await client.follow(job.id, (status) => show(this.#status, state("pending", `Fitting: ${status}…`)));
+      const learnt = labels.map(({ key, accuracy }) => `${key} (${percent(accuracy)} right when held out)`).join(", ");
+      show(this.#status, h("p", { class: "notice done" }, `Fitted ${learnt}. In a file's results, choose “Labels from” ${collection.title}.`));
       this.#refresh();
     };
     const relabel = (sheets) => this.#upload(sheets.map((sheet) => ({ ...sheet, isSheet: true })));

@@ -1,6 +1,6 @@
 // The experiments that cover a gene or a region. The URL holds the `locus` and the options.
 
-import { action, counted, failure, field, figureCell, h, muted, row, select, show, showLatest, unseen, waiting } from "../plugins/dom.js";
+import { action, counted, failure, field, figureCell, h, muted, notices, row, select, show, showLatest, unseen, waiting } from "../plugins/dom.js";
 import { collectionFilter, formValues, labelFilters } from "../plugins/neighbors.js";
 import { experimentCard, termCard, whole } from "./experiments.js";
 import { assemblyButtons, assemblyField, intake } from "./files.js";
@@ -44,9 +44,9 @@ export class Locus {
     return showLatest(this.#body, work, refusal);
   }
 
-  #answer({ gene, region, genome, bundle, regions, tested, covering, references, terms }, options, collections) {
+  #answer({ gene, region, genome, bundle, notes, regions, tested, covering, references, terms }, options, collections) {
     const title = h("div", {}, h("h2", {}, gene ?? region), muted(`${gene ? `${region} with its promoter, ` : ""}on ${genome}`));
-    if (!regions) return [title, h("p", { class: "notice" }, "None of the model's regions is here, so its experiments are unknown. Try a wider region.")];
+    if (!regions) return [title, notices(notes)];
     this.#leaving = new AbortController();
     const genomeView = new GenomeView(this.client, { genome, locus: region }, AbortSignal.any([this.signal, this.#leaving.signal]));
     genomeView.showNeighbors(references);
@@ -67,6 +67,6 @@ export class Locus {
     const note = `${whole(covering)} of ${counted(tested, "experiment")} cover some of the model's regions there.`;
     const look = { kinds: Object.keys(labels), note, headings: ["Regions", unseen("Track")], cells, saved };
     const cards = [experimentCard("Experiments", references, look), termCard("Common terms", terms, covering, saved)];
-    return [title, filters, h("div", { class: "beside" }, cards), status, genomeView.element];
+    return [title, notices(notes), filters, h("div", { class: "beside" }, cards), status, genomeView.element];
   }
 }

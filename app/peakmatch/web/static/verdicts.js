@@ -41,8 +41,8 @@ function shortNames(files) {
 }
 
 function findingCard(findings, options) {
-  const rows = findings.map(({ kind, message }) => h("tr", {}, h("td", {}, tag(kind === "swap" ? "conflicts" : "unsure", kind)), h("td", {}, message)));
-  const download = tsvButton("Pairs", findings.map(({ rows, ...finding }) => finding), options);
+  const rows = findings.map(({ kind, verdict, message }) => h("tr", {}, h("td", {}, tag(verdict, kind)), h("td", {}, message)));
+  const download = tsvButton("Pairs", findings.map(({ rows, suspects, ...finding }) => finding), options);
   return card("findings", "Between files", download, table("Between files", ["Finding", "Evidence"], rows));
 }
 
