@@ -37,8 +37,8 @@ def scores(queries: Queries, peaks: RegionSet, question: dict[str, str]) -> list
         hit = RegionIndex(peaks.start, peaks.end).covered(RegionSet.sorting(assembly, start, end))
         return explain_file(queries, peaks.take(~hit).to_bed(), again).outcome.score
 
-    origin = assembly.offsets[assembly.find(one.chrom for one in found.regions[:size])]
-    driving = origin + np.array([(one.start, one.end) for one in found.regions[:size]]).T
+    origin = assembly.offsets[assembly.find(region.chrom for region in found.regions[:size])]
+    driving = origin + np.array([(region.start, region.end) for region in found.regions[:size]]).T
     universe = bundle.model(found.model).regions if what.id else bundle.universe
     drawn = np.random.default_rng(0).choice(np.flatnonzero(universe.covered(peaks)), size, replace=False)
     random = [edge[drawn] for edge in universe.intervals(assembly.name)]

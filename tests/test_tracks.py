@@ -13,11 +13,11 @@ from peakmatch.api.app import create_app
 from peakmatch.examples import example_peaks
 from peakmatch.models import layout as maps
 from peakmatch.models.bundle import SHIPPED_BUNDLE, Bundle
-from peakmatch.service import uploads
 from peakmatch.service.access import Caller, create_key
 from peakmatch.service.core import Service
 from peakmatch.settings import Settings
 from peakmatch_client.options import UploadOptions
+from tests.service.filling import add_set
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def peaks(bundle):
 
 @pytest.fixture(scope="module")
 def stored(service, http, peaks):
-    receipt = uploads.add(service, Caller("a", "write"), peaks, UploadOptions(name="mine"))
+    receipt = add_set(service, Caller("a", "write"), peaks, UploadOptions(name="mine"))
     return f"/v1/region-sets/{receipt.id}"
 
 

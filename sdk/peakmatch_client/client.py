@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 from itertools import count
 from typing import Any, BinaryIO, cast
 
@@ -152,7 +152,7 @@ def _checked(response: httpx.Response) -> httpx.Response:
     except ValidationError:
         error = _foreign(response)
     error.status, error.request_id = response.status_code, response.headers.get("X-Request-ID")
-    error.retry_after = _seconds(response.headers.get("Retry-After", ""))
+    error.retry_after = retry_after(response.headers)
     raise error
 
 
@@ -166,10 +166,9 @@ def _foreign(response: httpx.Response) -> errors.PeakmatchError:
     )
 
 
-def _seconds(retry_after: str) -> float | None:
-    """Retry-After is a number of seconds or a date."""
-    if retry_after.isdecimal():
-        return float(retry_after)
-    with suppress(ValueError):
-        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    return None
+def retry_after(headers: httpx.Headers) -> float | None:
+    """How many seconds Retry-After asks to wait. It holds a number of them, or a date."""
+    if (after := headers.get("Retry-After", "").strip()).isdecimal():
+        return float(after)
+    date = parsedate_tz(after)
+    return max(0, mktime_tz(date) - time.time()) if date and date[0] < 9999 else None

@@ -7,7 +7,7 @@ import pytest
 
 from peakmatch.features.maps import service as maps
 from peakmatch.labels import LabelFilter, passes
-from peakmatch.labels.text_search import phrases
+from peakmatch.labels.text_search import phrases, search_text
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.references import Reference, References
 from peakmatch.models.writing import replace_atlas
@@ -52,7 +52,12 @@ def test_filters(listed, where):
 @pytest.mark.parametrize("query", ["zürich", "gsm1", "k562", "open chromatin", "h3k", "1.5", "plainz", "."])
 def test_text_search(listed, shipped, query):
     for phrase in phrases(query, shipped.schema):
-        expected = [phrase.finds(f"{ref.name} {ref.accession or ''}", ref.labels) for ref in listed]
+        texts = [search_text(f"{ref.name} {ref.accession or ''}", ref.labels) for ref in listed]
+        expected = [
+            all(word in text for word in phrase.words)
+            or any(rule.finds(ref.labels) for rule in phrase.filters)
+            for ref, text in zip(listed, texts, strict=True)
+        ]
         assert References.of(listed).having(phrase).tolist() == expected
 
 

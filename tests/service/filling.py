@@ -7,7 +7,7 @@ from sqlalchemy import func, insert, select
 
 from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
 from peakmatch.labels.text_search import search_text
-from peakmatch.service import collections
+from peakmatch.service import collections, jobs, region_sets, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.store import labelling
 from peakmatch.store.index import RAW_SPACE
@@ -62,3 +62,10 @@ def fill(service, name, points, labels):
             write.execute(insert(table.__table__), values)
         collection.revision = write.state.revision
     return np.arange(first, first + len(points))
+
+
+def add_set(service, caller, data, options):
+    """Upload a file, and run its job."""
+    receipt = uploads.upload(service, caller, data, options)
+    assert jobs.wait_for(service, caller, receipt.job_id).error is None
+    return receipt.model_copy(update=dict(region_sets.get_set(service, caller, receipt.id)))

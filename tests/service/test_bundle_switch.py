@@ -8,13 +8,14 @@ import pytest
 
 from peakmatch.errors import BundleError
 from peakmatch.models.bundle import SHIPPED_BUNDLE, bundle_version
-from peakmatch.service import bundles, heads, jobs, uploads
+from peakmatch.service import bundles, heads, jobs
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.service.queries import local_queries, queries_for
 from peakmatch.store.files import original
 from peakmatch_client.options import SearchOptions, SetListing, UploadOptions
 from tests.servers import peakmatch, store, wait_until
+from tests.service.filling import add_set
 from tests.tiny_bundle import build_tiny_bundle
 
 
@@ -33,14 +34,14 @@ def test_the_old_bundle_serves_until_the_last_set_is_done(new_settings, tiny, pe
     with Service(new_settings()) as service:
         old = bundles.use_bundle(service)
         kits = [UploadOptions(label=[f"kit={seed % 2}"]) for seed in range(6)]
-        spoilt, *ids = (uploads.add(service, LOCAL, peaks(n), options).id for n, options in enumerate(kits))
+        spoilt, *ids = (add_set(service, LOCAL, peaks(n), options).id for n, options in enumerate(kits))
         assert jobs.wait_for(service, LOCAL, heads.fit_heads(service, LOCAL, "default").id).error is None
         file = Path(service.settings.storage, original(hashlib.sha256(peaks(0)).hexdigest()))
         file.write_bytes(b"not peaks any more")
 
         new = bundles.use_bundle(service, tiny)
         assert bundles.bundle_status(service).waiting == 6
-        ids.append(uploads.add(service, LOCAL, peaks(6), UploadOptions()).id)
+        ids.append(add_set(service, LOCAL, peaks(6), UploadOptions()).id)
         while service.state().next_bundle:
             assert searched(service, peaks(), labels_from="default") == (old, {spoilt, *ids})
             jobs.run_next(service)
@@ -65,7 +66,7 @@ def test_upgrading_the_package_takes_nothing_away(new_settings, tiny, peaks, mon
         bundles.offer_configured_bundle(service)
         return service
 
-    set_id = uploads.add(start(old_package), LOCAL, peaks(), UploadOptions()).id
+    set_id = add_set(start(old_package), LOCAL, peaks(), UploadOptions()).id
     shutil.rmtree(old_package)
     upgraded = start(SHIPPED_BUNDLE)
     assert searched(upgraded, peaks()) == (bundle_version(tiny), {set_id})

@@ -12,13 +12,13 @@ from sqlalchemy import func, select
 
 from peakmatch import LocalClient
 from peakmatch.regions.bedbase import bedbase_id
-from peakmatch.service import uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.queries import local_queries
 from peakmatch.store.tables import Embedding, Job, Label, StoredSet, Vector
 from peakmatch_client import JobError
 from peakmatch_client.options import SearchOptions, UploadOptions
 from tests.servers import finished_job, store, upload, wait_until
+from tests.service.filling import add_set
 
 
 def listed(http, **options):
@@ -216,6 +216,6 @@ def test_files_are_added_without_a_server(new_settings, peaks):
 
 
 def test_files_added_beside_a_server_are_found_by_it(site, peaks):
-    added = uploads.add(site.service, LOCAL, peaks(), UploadOptions())
+    added = add_set(site.service, LOCAL, peaks(), UploadOptions())
     found = site.user(owner="local").post("/v1/search", content=peaks()).json()["neighbors"]
     assert found[0]["id"] == added.id

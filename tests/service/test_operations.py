@@ -15,13 +15,14 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
 from peakmatch.errors import PeakmatchError
-from peakmatch.service import backups, region_sets, uploads
+from peakmatch.service import backups, region_sets
 from peakmatch.service.access import authenticate
 from peakmatch.service.core import Service
 from peakmatch.service.queries import queries_for
 from peakmatch.store.tables import SCHEMA_REVISION, Table
 from peakmatch_client.options import SearchOptions, UploadOptions
 from tests.servers import Process, environment, free_port, peakmatch, serving, store, wait_until
+from tests.service.filling import add_set
 
 
 def test_the_migrations_make_the_tables_of_the_code(new_settings):
@@ -78,7 +79,7 @@ def test_a_backup_restores_into_either_database(site, new_settings, peaks, tmp_p
         found = queries.search(peaks(), SearchOptions(where=["donor=1"])).neighbors
         assert [one.model_dump() for one in found] == [one | {"score": pytest.approx(1)} for one in expected]
         assert region_sets.download(restored, caller, set_id)[1] == peaks()
-        added = uploads.add(restored, caller, peaks(2), UploadOptions())
+        added = add_set(restored, caller, peaks(2), UploadOptions())
         assert queries.search(peaks(2), SearchOptions()).neighbors[0].id == added.id
         with pytest.raises(PeakmatchError, match="already has"):
             backups.restore(restored, tmp_path / "backup")

@@ -12,16 +12,7 @@ import pytest
 from sqlalchemy import update
 
 from peakmatch.errors import PeakmatchError
-from peakmatch.service import (
-    backups,
-    bundles,
-    collections,
-    job_files,
-    jobs,
-    purging,
-    region_sets,
-    uploads,
-)
+from peakmatch.service import backups, bundles, collections, job_files, jobs, purging, region_sets
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.settings import Settings
@@ -29,6 +20,7 @@ from peakmatch.store.files import Files, original
 from peakmatch.store.tables import Job
 from peakmatch_client.options import UploadOptions
 from tests.servers import environment, peakmatch
+from tests.service.filling import add_set
 
 
 @jobs.job_kind("reverse")
@@ -50,7 +42,7 @@ def service(tmp_path):
 
 
 def add(service, data, name):
-    return uploads.add(service, LOCAL, data, UploadOptions(name=name))
+    return add_set(service, LOCAL, data, UploadOptions(name=name))
 
 
 def path_of(service, data):
@@ -158,10 +150,10 @@ def test_a_sweep_takes_only_what_nothing_points_to(service, peaks):
 
 FULL_DISK = """
 import contextlib, os, pathlib, sys
-from peakmatch.service import editing, bundles, collections, region_sets, uploads
+from peakmatch.service import bundles, collections, editing, jobs, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
-from peakmatch.service.library import queries_for
+from peakmatch.service.queries import queries_for
 from peakmatch.store import database
 from peakmatch_client.options import SearchOptions, UploadOptions
 
@@ -179,7 +171,8 @@ def add(service, number):
 
 with Service() as service:
     bundles.offer_configured_bundle(service)
-    first = uploads.add(service, LOCAL, data, UploadOptions()).id
+    first = uploads.upload(service, LOCAL, data, UploadOptions()).id
+    jobs.run_next(service)
     for number in range(60):  # more than one transaction can delete within the reserve
         add(service, number)
 fill()

@@ -86,7 +86,8 @@ class _Screen:
     def section(self, section: Section) -> None:
         """Optional columns go, from the right, until the table fits; then the bars; then cells are folded."""
         columns = [
-            [Cell(one.title), *(row[at] for row in section.rows)] for at, one in enumerate(section.columns)
+            [Cell(column.title), *(row[at] for row in section.rows)]
+            for at, column in enumerate(section.columns)
         ]
         shown = {at: [self._text(cell) for cell in cells] for at, cells in enumerate(columns)}
         for at in reversed(range(len(columns))):

@@ -46,7 +46,7 @@ def read_rows(
 def _workbook(data: bytes, most_bytes: int, as_header: Callable[[list[str]], int]) -> Iterator[Row]:
     """The first worksheet with the header, or else the first with anything."""
     first: Iterator[Row] | None = None
-    for _, values in worksheets(data, most_bytes):
+    for values in worksheets(data, most_bytes):
         rows = _trimmed(enumerate(([cell and cell.translate(_VISIBLE) for cell in row] for row in values), 1))
         top = list(islice(rows, TOP_LINES))
         if any(as_header(cells) for _, cells in top):

@@ -24,8 +24,8 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04")
 
 
-def worksheets(data: bytes, most_bytes: int) -> Iterator[tuple[str, Iterator[list[str]]]]:
-    """Each visible worksheet's title, and its rows from the first, with text exactly as it is stored."""
+def worksheets(data: bytes, most_bytes: int) -> Iterator[Iterator[list[str]]]:
+    """Each visible worksheet's rows from the first, with text exactly as it is stored."""
     import openpyxl
 
     with _reading():
@@ -35,7 +35,7 @@ def worksheets(data: bytes, most_bytes: int) -> Iterator[tuple[str, Iterator[lis
     cells = [0]
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
-            yield sheet.title, _rows(sheet, most_bytes, cells)
+            yield _rows(sheet, most_bytes, cells)
 
 
 def _rows(sheet: Any, most_bytes: int, cells: list[int]) -> Iterator[list[str]]:

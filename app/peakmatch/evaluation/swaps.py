@@ -20,7 +20,9 @@ def plant(fold: Fold) -> None:
             rng = fold.rng(f"swaps {label} {pool}", row)
             if partners := [other for other in rows if values[other] != values[row]]:
                 pair = [row, int(rng.choice(partners))]
-                others = rng.permutation([one for one in fold.held_out if one not in pair])[: RUN_FILES - 2]
+                others = rng.permutation([other for other in fold.held_out if other not in pair])[
+                    : RUN_FILES - 2
+                ]
                 fold.note("swaps", label=label, pool=pool, **sheet.swap(label, pair, others.tolist()))
 
 
@@ -53,12 +55,12 @@ class _Sheet:
         values = [self._fold.corpus.samples[row].labels[label] for row in reversed(pair)]
         swapped = [self._checked(row, {label: value}) for row, value in zip(pair, values, strict=True)]
         result = pairs.compare(swapped + [self.true[row] for row in others])
-        found = [one.verdict for file in result.files[:2] for one in file.checks if one.key == label]
+        found = [check.verdict for file in result.files[:2] for check in file.checks if check.key == label]
         return {
             "known": all(check.read_as for file in swapped for check in file.checks if check.key == label),
             "found": "conflicts" in found,
             "both_conflict": found.count("conflicts") == 2,
-            "named": any(one.kind == "swap" and one.rows == [0, 1] for one in result.findings),
+            "named": any(finding.kind == "swap" and finding.rows == [0, 1] for finding in result.findings),
             "one_agrees": "agrees" in found,
         }
 
@@ -69,13 +71,13 @@ def _note_true_labels(fold: Fold, sheet: _Sheet) -> None:
         files = pairs.compare(evidence[start : start + pairs.MAX_FILES]).files
         sizes = Counter(file.group for file in files if file.group)
         for file in files:
-            kinds = {one.kind for one in file.findings}
+            kinds = {finding.kind for finding in file.findings}
             found = {kind: kind in kinds for kind in ("swap", "replicates", "duplicate")}
             fold.note(
                 "unswapped",
                 row=int(file.file),
                 verdict=file.verdict,
-                conflicting=[one.key for one in file.checks if one.verdict == "conflicts"],
+                conflicting=[check.key for check in file.checks if check.verdict == "conflicts"],
                 replicated=sizes[file.group or ""] > 1,
                 **found,
             )

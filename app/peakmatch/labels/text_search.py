@@ -17,12 +17,6 @@ class Phrase:
     words: list[str]
     filters: list[LabelFilter]
 
-    def finds(self, name: str, labels: Mapping[str, str]) -> bool:
-        if any(rule.finds(labels) for rule in self.filters):
-            return True
-        text = search_text(name, labels)
-        return all(word in text for word in self.words)
-
 
 def search_text(name: str, labels: Mapping[str, str]) -> str:
     """What a phrase's words are looked for in."""

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -109,7 +109,7 @@ class References:
     genomes: Column
     has_signal: NDArray[np.bool_]
     labels: dict[str, Column]
-    search_text: Column = field(default_factory=lambda: Column.of([]))
+    search_text: Column
     """What text search looks through, worked out when the atlas is made."""
 
     @classmethod
@@ -159,6 +159,6 @@ class References:
         return passing
 
     def having(self, phrase: Phrase) -> NDArray[np.bool_]:
-        """`Phrase.finds` for every reference, with its accession as a part of its name."""
+        """The references in which the phrase is found. An accession counts as a part of the name."""
         words = [self.search_text.contains(word) for word in phrase.words]
         return np.logical_and.reduce(words) | self.found_by(phrase.filters)

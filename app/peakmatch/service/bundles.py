@@ -42,7 +42,7 @@ def offer_configured_bundle(service: Service) -> None:
     state, chosen = service.state(), service.settings.bundle
     version, newest = bundle_version(chosen or SHIPPED_BUNDLE), state.next_bundle or state.active_bundle
     with service.database.read() as session:
-        kept = {one.version: one for one in session.scalars(select(KeptBundle))}
+        kept = {row.version: row for row in session.scalars(select(KeptBundle))}
     wanted = newest is None or chosen is not None or (kept[newest].shipped and version not in kept)
     if wanted and version not in (state.active_bundle, state.next_bundle):
         use_bundle(service, chosen)

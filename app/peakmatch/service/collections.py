@@ -56,11 +56,11 @@ def find(session: Session, caller: Caller, name: str) -> Collection:
 
 def _named(readable: list[Collection], caller: Caller, name: str) -> Collection | None:
     """An id, else the caller's own collection of that name, else somebody's public one."""
-    matches = [one for one in readable if name.casefold() in (one.id, one.name.casefold())]
-    own = [one for one in matches if one.owner == caller.owner]
+    matches = [match for match in readable if name.casefold() in (match.id, match.name.casefold())]
+    own = [match for match in matches if match.owner == caller.owner]
     matches = own if own or name.casefold() == DEFAULT_COLLECTION else matches
     if len(matches) > 1:
-        ids = ", ".join(f"{one.id} (of {one.owner})" for one in matches)
+        ids = ", ".join(f"{match.id} (of {match.owner})" for match in matches)
         raise InputError(
             "ambiguous_collection", f"Several collections are called {name!r}. Use an id: {ids}."
         )
@@ -195,7 +195,7 @@ def _records(service: Service, caller: Caller, names: list[str]) -> list[Collect
 def _stored_records(
     service: Service, caller: Caller, collections: list[Collection]
 ) -> list[CollectionRecord]:
-    ids, bundle = [one.id for one in collections], service.state().active_bundle
+    ids, bundle = [collection.id for collection in collections], service.state().active_bundle
     counting = select(StoredSet.collection_id, func.count()).where(StoredSet.collection_id.in_(ids))
     with service.database.read() as session:
         counts = dict(session.execute(counting.group_by(StoredSet.collection_id)).all())
@@ -208,18 +208,18 @@ def _stored_records(
         heads = {head.collection_id: head for head in fitted}  # one job fits every species
     return [
         CollectionRecord(
-            id=one.id,
-            name=one.name,
-            description=one.description,
-            owner=one.owner,
-            public=one.public,
-            writable=caller.may_write(one),
-            region_sets=counts.get(one.id, 0) - refused[one.id],
-            refused=refused[one.id],
-            head=_head_record(heads[one.id], one) if one.id in heads else None,
-            created_at=one.created_at,
+            id=collection.id,
+            name=collection.name,
+            description=collection.description,
+            owner=collection.owner,
+            public=collection.public,
+            writable=caller.may_write(collection),
+            region_sets=counts.get(collection.id, 0) - refused[collection.id],
+            refused=refused[collection.id],
+            head=_head_record(heads[collection.id], collection) if collection.id in heads else None,
+            created_at=collection.created_at,
         )
-        for one in collections
+        for collection in collections
     ]
 
 

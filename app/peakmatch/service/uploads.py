@@ -96,11 +96,3 @@ def _queue(write: Write, stored: StoredSet, options: UploadOptions) -> None:
     write.execute(delete(Embedding).where(own, ~under(live)))
     for bundle in live:
         queue_embedding(write, stored, bundle, reading)
-
-
-def add(service: Service, caller: Caller, data: bytes, options: UploadOptions) -> UploadReceipt:
-    """Upload, and wait until the set is searchable. A file that is refused raises its job's error."""
-    receipt = upload(service, caller, data, options)
-    if failure := jobs.wait_for(service, caller, receipt.job_id).error:
-        raise InputError(failure.code, failure.message)
-    return receipt.model_copy(update=dict(region_sets.get_set(service, caller, receipt.id)))

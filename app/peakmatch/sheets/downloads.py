@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path, PurePosixPath
 
 import httpx
@@ -21,6 +20,7 @@ from peakmatch.errors import InputError, LimitError, PeakmatchError
 from peakmatch.regions.reading import MAX_SENT_BYTES, load_bytes, read_peaks
 from peakmatch.settings import Settings
 from peakmatch.sheets.urls import without_secrets
+from peakmatch_client.client import retry_after
 from peakmatch_client.parallel import in_order
 
 CONNECTIONS = 4
@@ -215,8 +215,8 @@ class _Downloader:
 
     def _attempt(self, url: str, host: str, partial: "_Partial") -> None:
         with self._http.stream("GET", _checked(url), headers=partial.resuming_headers()) as response:
-            if response.status_code in _BUSY:
-                self._not_before[host] = max(self._not_before.get(host, 0), _retry_time(response.headers))
+            if response.status_code in _BUSY and (seconds := retry_after(response.headers)):
+                self._not_before[host] = max(self._not_before.get(host, 0), time.time() + seconds)
             _check_status(response, partial)
             if response.status_code != 206:
                 partial.restart(response.headers)
@@ -253,15 +253,6 @@ class _Downloader:
 
 def _too_large(most: int) -> LimitError:
     return LimitError("too_large", f"is larger than the limit of {most >> 20} MB.")
-
-
-def _retry_time(headers: httpx.Headers) -> float:
-    """Retry-After is a number of seconds, or a date."""
-    after = headers.get("Retry-After", "").strip()
-    if after.isascii() and after.isdecimal():
-        return time.time() + float(after)
-    date = parsedate_tz(after)
-    return mktime_tz(date) if date and date[0] < 9999 else 0
 
 
 def _check_status(response: httpx.Response, partial: "_Partial") -> None:

@@ -182,7 +182,9 @@ def _fetched(rows: list[SheetRow]) -> list[SheetRow]:
 
     downloads = fetch_all(urls)
     return [
-        replace(row, path=one.path, failure=one.failure) if (one := downloads.get(row.file)) else row
+        replace(row, path=download.path, failure=download.failure)
+        if (download := downloads.get(row.file))
+        else row
         for row in rows
     ]
 

@@ -132,11 +132,11 @@ def _interactions(table: _Table) -> Placed:
     genes = _best_first(table.parse(interaction))
     fitting = sum(
         identifier[-6:].isdecimal()
-        and one.start - _ID_TOLERANCE <= 1000 * int(identifier[-6:]) <= one.end + _ID_TOLERANCE
-        for identifier, one in elements.items()
+        and element.start - _ID_TOLERANCE <= 1000 * int(identifier[-6:]) <= element.end + _ID_TOLERANCE
+        for identifier, element in elements.items()
     )
     genome = "hg38" if 2 * fitting > len(elements) else None
-    return {genome: [replace(one, genes=genes[identifier]) for identifier, one in elements.items()]}
+    return {genome: [replace(element, genes=genes[identifier]) for identifier, element in elements.items()]}
 
 
 def _release(folder: Path, named: _Table | None = None) -> Placed:
@@ -146,7 +146,8 @@ def _release(folder: Path, named: _Table | None = None) -> Placed:
     if genes.keys().isdisjoint(elements):
         raise _bad(f"{tables['genes'].path} names none of the elements. Are the tables of one release?")
     elements = {
-        identifier: replace(one, genes=genes.get(identifier, [])) for identifier, one in elements.items()
+        identifier: replace(element, genes=genes.get(identifier, []))
+        for identifier, element in elements.items()
     }
     placed: Placed = {"hg38": list(elements.values())}
     if "hg19" in tables:

@@ -11,7 +11,7 @@ from peakmatch.models.re_vae import ReVae
 from peakmatch.models.region_set2vec import RegionSet2Vec
 from peakmatch.models.space import Space
 from peakmatch.training.examples import Column, label_codes, label_columns
-from peakmatch.training.whitening import whitening
+from peakmatch.training.whitening import unit_deviations, whitening
 
 _LABEL_FREE_WEIGHT = 0.3
 _ORIGIN_DIMENSIONS = 64
@@ -58,22 +58,17 @@ def label_free_spaces(
 
 def _regression(vectors: Vectors, codes: Matrix) -> Matrix:
     """Ridge regression from the directions of the labelled files' vectors to their codes."""
-    directions = _directions(vectors)[codes.any(axis=1)]
+    directions = unit_deviations(vectors)[codes.any(axis=1)]
     gram = directions.T @ directions + _PENALTY * np.eye(vectors.shape[1])
     return np.linalg.solve(gram, directions.T @ codes[codes.any(axis=1)])
 
 
 def _joined(vectors: Vectors, label_free: Space, towards_labels: Matrix) -> Space:
     """Labels lead; the rest orders the files of one label, and places those of labels never seen."""
-    directions = _directions(vectors)
+    directions = unit_deviations(vectors)
     rest = np.pad(label_free.matrix, ((0, vectors.shape[1] - len(label_free.matrix)), (0, 0)))
     parts = [
         weight * part / max(float(np.linalg.norm(directions @ part)), 1e-30)
         for weight, part in ((_LABEL_FREE_WEIGHT, rest), (1.0, towards_labels))
     ]
     return Space(vectors.mean(axis=0), np.hstack(parts).astype(np.float32))
-
-
-def _directions(vectors: Vectors) -> Matrix:
-    centred = (vectors - vectors.mean(axis=0)).astype(np.float64)
-    return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-30)

@@ -11,17 +11,25 @@ def whitening(vectors: NDArray[np.float32], classes: NDArray[np.str_], *, shrink
 
     `shrinkage` adds that share of the mean variance to all directions; more is nearer the plain cosine.
     """
-    centre = vectors.mean(axis=0)
-    centred = (vectors - centre).astype(np.float64)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-30)
-    labelled = centred[classes != ""]
-    _, member, sizes = np.unique(classes[classes != ""], return_inverse=True, return_counts=True)
-    sums = np.zeros((len(sizes), vectors.shape[1]))
-    np.add.at(sums, member, labelled)
-    within = labelled - (sums / sizes[:, None])[member]
+    labelled = unit_deviations(vectors)[classes != ""]
+    member = np.unique(classes[classes != ""], return_inverse=True)[1]
+    within = labelled - group_means(labelled, member)[member]
     variance, directions = np.linalg.eigh(within.T @ within)
     # With few files most directions show no variation at all, which is no sign that they are reliable.
     shrinkage += vectors.shape[1] / len(vectors) / 10
     gain = (variance.clip(0) / max(variance.mean(), 1e-30) + shrinkage) ** -0.5
     # The symmetric form keeps each axis as close as can be to the original one.
-    return Space(centre, ((directions * gain) @ directions.T).astype(np.float32))
+    return Space(vectors.mean(axis=0), ((directions * gain) @ directions.T).astype(np.float32))
+
+
+def unit_deviations(vectors: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Each vector's direction from the mean of all."""
+    centred = (vectors - vectors.mean(axis=0)).astype(np.float64)
+    return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-30)
+
+
+def group_means(vectors: NDArray[np.floating], groups: NDArray[np.int64]) -> NDArray[np.float64]:
+    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(sizes), vectors.shape[1]))
+    np.add.at(sums, member, vectors)
+    return sums / sizes[:, None]

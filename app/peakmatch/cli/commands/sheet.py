@@ -117,11 +117,11 @@ def _write(
         faults = fetch_entries(chosen) if fetch else {}
         for entry, fault in faults.items():
             print_note(f"Left out {entry.accession}: {fault}")
-        if not (kept := [one for one in chosen if one not in faults]):
+        if not (kept := [entry for entry in chosen if entry not in faults]):
             raise InputError("empty_table", "No file of the table is left. Check the assembly and filters.")
         with replacing(out) if out else nullcontext(sys.stdout.buffer) as file:
             file.write(sheet_text(kept).encode())
-    targets, biosamples = {one.target for one in kept} - {""}, {one.biosample for one in kept} - {""}
+    targets, biosamples = {entry.target for entry in kept} - {""}, {entry.biosample for entry in kept} - {""}
     print_note(
         f"Listed {counted(len(kept), 'file')}: "
         f"{counted(len(targets), 'target')} in {counted(len(biosamples), 'biosample')}."

@@ -10,6 +10,7 @@ from peakmatch.errors import InputError
 from peakmatch.fitting.classes import independent_groups, label_columns
 from peakmatch.labels import LabelFilter
 from peakmatch.models.atlas import Atlas
+from peakmatch.training.whitening import group_means
 from peakmatch_client.biology import Dimension, Unit
 
 MIN_UNITS = 3
@@ -67,10 +68,3 @@ def groups_of(atlas: Atlas, key: str) -> NDArray[np.int64]:
     """One biosample's files are one observation, unless biosamples are compared: then one experiment's."""
     grouped_as = "biosample" if key in ("biosample", "experiment") else "tissue"
     return independent_groups(grouped_as, label_columns(atlas.references, [key]))
-
-
-def group_means(vectors: NDArray[np.floating], groups: NDArray[np.int64]) -> NDArray[np.float64]:
-    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    sums = np.zeros((len(sizes), vectors.shape[1]))
-    np.add.at(sums, member, vectors)
-    return sums / sizes[:, None]

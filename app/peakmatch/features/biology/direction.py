@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.features.biology.dimensions import group_means, groups_of, labelled
+from peakmatch.features.biology.dimensions import groups_of, labelled
 from peakmatch.labels import LabelFilter, hierarchy_of
 from peakmatch.models.bundle import SpeciesBundle
+from peakmatch.training.whitening import group_means
 
 SHUFFLES = 200
 _SILENCING = frozenset({"heterochromatin", "Polycomb"})

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.delimited import Row, read_rows
+from peakmatch.delimited import Row, is_missing, read_rows
 from peakmatch.errors import InputError, LimitError
 
 SHIPPED = "gtex_tissue_genes.gmt.gz"
@@ -21,7 +21,6 @@ MAX_BYTES = 32 << 20
 MAX_LINES = 100_000
 MAX_SCORES = 5_000_000
 
-_MISSING = frozenset({"", "na", "nan", "n/a", "#n/a", "null"})
 _NUMERIC = re.compile(r"\W{0,2}\d[\d.,]*(e[-+]?\d+)?\W?", re.IGNORECASE)
 _AS_FLOAT = str.maketrans(",\u2212", ".-")
 
@@ -85,7 +84,7 @@ def _rows(data: bytes) -> list[Row]:
 
 def _has_scores(cells: list[str]) -> bool:
     """A GMT set's second cell, its description, may be a number too."""
-    first = [cell for cell in cells[1:8] if cell.lower() not in _MISSING]
+    first = [cell for cell in cells[1:8] if not is_missing(cell)]
     return any(map(_NUMERIC.fullmatch, cells[2:8])) or (bool(first) and all(map(_NUMERIC.fullmatch, first)))
 
 
@@ -110,7 +109,7 @@ def _table(rows: list[Row]) -> tuple[list[str], list[str], NDArray[np.float64]]:
 
 def _scores(line: int, cells: list[str], width: int) -> list[float]:
     try:
-        values = [np.nan if cell.lower() in _MISSING else float(cell.translate(_AS_FLOAT)) for cell in cells]
+        values = [np.nan if is_missing(cell) else float(cell.translate(_AS_FLOAT)) for cell in cells]
     except ValueError as error:
         raise _bad(f"Line {line} has a score that is no number ({str(error)[:120]}).") from None
     if np.inf in values or -np.inf in values:

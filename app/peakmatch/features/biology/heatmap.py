@@ -27,7 +27,7 @@ def heat_map(
     rows = np.unique(allowed[best_rows(points @ known[allowed].T, k)])
     references = (atlas.references[row] for row in rows)
     samples = queries + [
-        Sample(name=one.name, id=one.id, query=False, labels=one.labels) for one in references
+        Sample(name=near.name, id=near.id, query=False, labels=near.labels) for near in references
     ]
     if k and not len(rows):
         raise InputError("bad_filter", "No reference passes the filters.")

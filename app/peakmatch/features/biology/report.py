@@ -42,9 +42,9 @@ def _dimension_section(page: Report, found: LabelBiology) -> None:
         "without. The line is an adjusted p of 0.05."
     )
     with page.figure(caption, panels=2, size=(5.0, 3.0)) as (tests, values):
-        numbers = [one.dimension for one in found.dimensions]
+        numbers = [test.dimension for test in found.dimensions]
         colours = [COLOURS[0] if number == found.dimension else _GREY for number in numbers]
-        tests.bar(numbers, _strength([one.adjusted_p for one in found.dimensions]), color=colours)
+        tests.bar(numbers, _strength([test.adjusted_p for test in found.dimensions]), color=colours)
         tests.axhline(_strength([0.05])[0], color=COLOURS[3], linewidth=0.8)
         tests.set(title="Association", xlabel="Dimension", ylabel="-log10 adjusted p")
         for row, (side, colour) in enumerate([(found.outside, _GREY), (found.inside, COLOURS[0])]):
@@ -53,8 +53,8 @@ def _dimension_section(page: Report, found: LabelBiology) -> None:
         values.set_yticks([0, 1], ["others", _clipped(found.value)])
         values.set(title=f"Dimension {found.dimension}", xlabel="Latent value")
     rows = [
-        {"Dimension": one.dimension, "t": one.t, "p": one.p, "Adjusted p": one.adjusted_p}
-        for one in found.dimensions
+        {"Dimension": test.dimension, "t": test.t, "p": test.p, "Adjusted p": test.adjusted_p}
+        for test in found.dimensions
     ]
     page.table(rows, folded="Every test")
 
@@ -87,7 +87,7 @@ def _enrichment_section(page: Report, found: LabelBiology) -> None:
 def heat_map_page(found: HeatMap) -> str:
     page = Report("Queries among their closest references", f"Bundle {found.bundle}")
     side = 0.17 * max(24, len(found.samples))
-    names = 0.4 + 0.07 * max(len(_clipped(one.name)) for one in found.samples)
+    names = 0.4 + 0.07 * max(len(_clipped(sample.name)) for sample in found.samples)
     caption = "Pearson correlation of RE-VAE vectors, clustered by average linkage. Queries are in orange."
     with page.figure(caption, size=(side + names + 1.4, side + names + 0.6)) as (placeholder,):
         figure = placeholder.figure
@@ -98,7 +98,7 @@ def heat_map_page(found: HeatMap) -> str:
         _name_axes(cells, found.samples)
         figure.colorbar(image, ax=tree, location="top", label="PCC", aspect=10, ticks=[-1, 0, 1])
         tree.set_ylim(cells.get_ylim())
-    page.table([_sample_row(one) for one in found.samples], folded="The samples' labels")
+    page.table([_sample_row(sample) for sample in found.samples], folded="The samples' labels")
     return page.html()
 
 
@@ -113,7 +113,7 @@ def _dendrogram(axes: Any, found: HeatMap) -> None:
 
 
 def _name_axes(axes: Any, samples: list[Sample]) -> None:
-    names = [_clipped(one.name) for one in samples]
+    names = [_clipped(sample.name) for sample in samples]
     axes.set_xticks(range(len(names)), names, rotation=90, size=8)
     axes.set_yticks(range(len(names)), names, size=8)
     axes.yaxis.tick_right()

@@ -130,7 +130,7 @@ def _assembly(bundle: SpeciesBundle, genome: str | None) -> Assembly:
 def _chosen(dimensions: list[Dimension], number: int | None) -> Dimension:
     if number is not None and number >= len(dimensions):
         raise InputError("bad_option", f"The dimensions are numbered 0 to {len(dimensions) - 1}.")
-    return next(one for one in dimensions if number in (None, one.dimension))
+    return next(test for test in dimensions if number in (None, test.dimension))
 
 
 def _method(options: BiologyOptions) -> Method:

@@ -12,7 +12,7 @@ from peakmatch.cli.training_options import progress_bars
 from peakmatch.features.cells import require_extra
 from peakmatch_client import JobError
 from peakmatch_client.cell_files import PARTS
-from peakmatch_client.cell_results import CellsResult
+from peakmatch_client.cell_results import CellOptions, CellsResult
 from peakmatch_client.peaks import name_of
 
 
@@ -39,7 +39,6 @@ def locally(
     from peakmatch.features.cells.reading import Source
     from peakmatch.features.cells.service import analyse_into
     from peakmatch.service.queries import local_queries
-    from peakmatch_client.cell_results import CellOptions
 
     return analyse_into(
         folder,

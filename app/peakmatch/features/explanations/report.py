@@ -19,10 +19,10 @@ def explanation_track(found: Explanation) -> bytes:
         f'track name="Why {about}" description="Regions of {_word(found.file)} that drive {about}" '
         f"db={_word(found.input.genome)} useScore=1"
     ]
-    for one in sorted(found.regions, key=lambda one: (one.chrom, one.start)):
-        name = _name(one)
-        score = round(1000 * one.effect / found.regions[0].effect)
-        lines.append(f"{one.chrom}\t{one.start}\t{one.end}\t{name}\t{score}")
+    for region in sorted(found.regions, key=lambda region: (region.chrom, region.start)):
+        name = _name(region)
+        score = round(1000 * region.effect / found.regions[0].effect)
+        lines.append(f"{region.chrom}\t{region.start}\t{region.end}\t{name}\t{score}")
     return "".join(f"{line}\n" for line in lines).encode()
 
 
@@ -55,7 +55,7 @@ def _word(text: str) -> str:
 
 
 def _removal_section(page: Report, found: Explanation) -> None:
-    listed = next(one for one in found.removals if one.regions == len(found.regions))
+    listed = next(removal for removal in found.removals if removal.regions == len(found.regions))
     page.tiles(
         [
             ("Score", found.outcome.score, f"with all {found.covered:,} regions"),
@@ -71,9 +71,11 @@ def _removal_section(page: Report, found: Explanation) -> None:
     with page.figure(caption, panels=len(measures), size=(4.6, 3.0)) as panels:
         for axes, measure in zip(panels, measures, strict=True):
             for side in ("driving", "random"):
-                outcomes = [found.outcome, *(getattr(one, side) for one in found.removals)]
-                values = np.array([getattr(one, measure) for one in outcomes], dtype=float)
-                axes.plot([0, *(one.regions for one in found.removals)], values, "o-", label=side, ms=4)
+                outcomes = [found.outcome, *(getattr(removal, side) for removal in found.removals)]
+                values = np.array([getattr(outcome, measure) for outcome in outcomes], dtype=float)
+                axes.plot(
+                    [0, *(removal.regions for removal in found.removals)], values, "o-", label=side, ms=4
+                )
             axes.set(title=measure.capitalize(), xlabel="Regions removed")
         panels[0].legend()
         for axes in panels[1:]:
@@ -88,22 +90,22 @@ def _region_section(page: Report, found: Explanation) -> None:
         _along_genome(axes, found)
     rows = [
         {
-            "Region": f"{one.chrom}:{one.start + 1}-{one.end}",
-            "Effect": f"{one.effect:.2e}",
-            "Nearest gene": one.nearest_gene,
-            "Distance (bp)": one.distance,
-            "Linked genes": ", ".join(one.linked_genes),
+            "Region": f"{region.chrom}:{region.start + 1}-{region.end}",
+            "Effect": f"{region.effect:.2e}",
+            "Nearest gene": region.nearest_gene,
+            "Distance (bp)": region.distance,
+            "Linked genes": ", ".join(region.linked_genes),
         }
-        for one in found.regions
+        for region in found.regions
     ]
     page.table(rows[:10])
     page.table(rows[10 : 10 + _ROWS], folded="The next regions; the track has all")
     if genes := found.genes[:_GENES]:
         page.section(f"{genes[0].kind.capitalize()} genes")
         with page.figure("Summed effects of each gene's regions.", size=(6.0, 3.6)) as (axes,):
-            bars = axes.barh([one.gene for one in genes], [one.effect for one in genes])
+            bars = axes.barh([gene.gene for gene in genes], [gene.effect for gene in genes])
             axes.bar_label(
-                bars, [f"{one.regions} region{'s' * (one.regions > 1)}" for one in genes], padding=3
+                bars, [f"{gene.regions} region{'s' * (gene.regions > 1)}" for gene in genes], padding=3
             )
             axes.set(xlabel="Effect", ylim=(len(genes) - 0.4, -0.6))
             axes.margins(x=0.15)
@@ -114,15 +116,15 @@ def _along_genome(axes: Any, found: Explanation) -> None:
         return [part.zfill(9) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
     origin, ticks = 0.0, {}
-    named = {one.nearest_gene: one for one in reversed(found.regions[:6]) if one.nearest_gene}
-    for at, chrom in enumerate(sorted({one.chrom for one in found.regions}, key=natural)):
-        own = [one for one in found.regions if one.chrom == chrom]
-        places, span = [origin + one.start for one in own], max(one.end for one in own)
-        axes.scatter(places, [one.effect for one in own], s=7, color=COLOURS[5 * (at % 2)])
-        for gene, one in named.items():
-            if one.chrom == chrom:
+    named = {region.nearest_gene: region for region in reversed(found.regions[:6]) if region.nearest_gene}
+    for at, chrom in enumerate(sorted({region.chrom for region in found.regions}, key=natural)):
+        own = [region for region in found.regions if region.chrom == chrom]
+        places, span = [origin + region.start for region in own], max(region.end for region in own)
+        axes.scatter(places, [region.effect for region in own], s=7, color=COLOURS[5 * (at % 2)])
+        for gene, region in named.items():
+            if region.chrom == chrom:
                 axes.annotate(
-                    gene, (origin + one.start, one.effect), (3, 2), textcoords="offset points", size=8
+                    gene, (origin + region.start, region.effect), (3, 2), textcoords="offset points", size=8
                 )
         ticks[origin + span / 2], origin = chrom.removeprefix("chr"), origin + 1.05 * span
     axes.set_xticks(list(ticks), list(ticks.values()), size=7)

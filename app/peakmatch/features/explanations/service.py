@@ -18,10 +18,7 @@ from peakmatch.regions.reading import read_peaks
 from peakmatch.service.queries import UNNAMED, Queries
 from peakmatch.service.sources import Subject, is_reference, no_collection
 from peakmatch_client.explanations import Explained, ExplainOptions, Explanation, Question
-from peakmatch_client.options import (
-    HEAD_INPUTS,
-    NeighborOptions,
-)
+from peakmatch_client.options import HEAD_INPUTS, NeighborOptions
 
 
 def explain_file(queries: Queries, data: bytes, options: ExplainOptions) -> Explanation:

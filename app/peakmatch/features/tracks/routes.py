@@ -4,7 +4,7 @@ from peakmatch.features.tracks import service as tracks
 from peakmatch.routing import TEXT, Download, Router
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
-from peakmatch.service.queries import Queries
+from peakmatch.service.queries import Queries, queries_for
 from peakmatch_client.options import ReadOptions
 from peakmatch_client.tracks import Track, TrackOptions
 
@@ -14,7 +14,8 @@ router = Router("tracks")
 @router.get("/region-sets/{id}/track")
 def describe_track(service: Service, caller: Caller, id: str, options: TrackOptions) -> Track:
     """Whether `track.bed` shows the original peaks or the model's regions, and why."""
-    return tracks.describe(service, caller, id, options)
+    queries = queries_for(service, caller)
+    return tracks.describe(queries.bundle, queries.subject(id), options)
 
 
 @router.get("/region-sets/{id}/track.bed", TEXT, reads_stored_file=True)

@@ -27,15 +27,10 @@ _TSS_MARGIN = 1000
 _LOOK_ALIKES = str.maketrans('<>&="\\', "\u2039\u203a\uff06\uff1d\u201d\uff3c")
 
 
-def describe(service: Service, caller: Caller, set_id: str, options: TrackOptions) -> Track:
-    queries = queries_for(service, caller)
-    return _describe(queries.bundle, set_id, queries.subject(set_id), options)
-
-
 def stored_track(service: Service, caller: Caller, set_id: str, options: TrackOptions) -> Iterator[bytes]:
     queries = queries_for(service, caller)
     bundle, subject = queries.bundle, queries.subject(set_id)
-    track = _describe(bundle, set_id, subject, options)
+    track = describe(bundle, subject, options)
     assembly = bundle.assemblies[track.genome]
     if track.shows == "peaks":
         regions, _ = clean(read_peaks(region_sets.download(service, caller, set_id)[1]), assembly)
@@ -84,7 +79,7 @@ def promoters(bundle: Bundle, genome: str) -> str:
     )
 
 
-def _describe(bundle: Bundle, set_id: str, subject: Subject, options: TrackOptions) -> Track:
+def describe(bundle: Bundle, subject: Subject, options: TrackOptions) -> Track:
     read = subject.fingerprint.input
     genome = _assembly(bundle.of(read), options.genome or read.genome).name
     note = PEAKS_NOTE
@@ -94,7 +89,7 @@ def _describe(bundle: Bundle, set_id: str, subject: Subject, options: TrackOptio
         note = f"{MODEL_NOTE}those are on {read.genome}."
     original = note == PEAKS_NOTE
     return Track(
-        id=set_id,
+        id=subject.id,
         name=subject.name,
         genome=genome,
         shows="peaks" if original else "model_regions",

@@ -77,12 +77,12 @@ def entries(
 ) -> list[Entry]:
     """Input controls, methylation and unclassified antigens are left out."""
     return [
-        one.entry(base_url, threshold)
-        for one in _experiments(table)
-        if one.antigen_class in _PROTEINS + _ACCESSIBILITY
-        and genome_name(one.genome) == genome
-        and one.peaks >= min_peaks
-        and (one.is_in_the_paper or not paper)
+        experiment.entry(base_url, threshold)
+        for experiment in _experiments(table)
+        if experiment.antigen_class in _PROTEINS + _ACCESSIBILITY
+        and genome_name(experiment.genome) == genome
+        and experiment.peaks >= min_peaks
+        and (experiment.is_in_the_paper or not paper)
     ]
 
 

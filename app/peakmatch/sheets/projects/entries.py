@@ -37,20 +37,20 @@ def table_path(source: str) -> Path:
 def choose(entries: Iterable[Entry], where: Sequence[str], limit: int | None) -> list[Entry]:
     """Those that pass the filters. Past the limit, a sample that depends on the accessions alone."""
     filters = [LabelFilter.parse(text) for text in where]
-    if unknown := {one.key for one in filters} - set(map(column_key, _COLUMNS)):
+    if unknown := {rule.key for rule in filters} - set(map(column_key, _COLUMNS)):
         raise InputError(
             "bad_filter", f"The sheet has no column {min(unknown)!r}. It has: {', '.join(_COLUMNS)}."
         )
-    passing = {one.file: one for one in entries if not filters or passes(asdict(one), filters)}
-    shuffled = sorted(passing.values(), key=lambda one: hashlib.sha256(one.accession.encode()).digest())
-    return sorted(shuffled[:limit], key=lambda one: one.accession)
+    passing = {entry.file: entry for entry in entries if not filters or passes(asdict(entry), filters)}
+    shuffled = sorted(passing.values(), key=lambda entry: hashlib.sha256(entry.accession.encode()).digest())
+    return sorted(shuffled[:limit], key=lambda entry: entry.accession)
 
 
 def fetch_entries(entries: Sequence[Entry]) -> dict[Entry, InputError]:
     """Download them all, and return those that the host lacks or that hold no readable peaks."""
-    downloads = fetch_all([one.file for one in entries])
-    failures = [one.failure for one in downloads.values() if one.failure]
-    if passing := [one for one in failures if one.code in ("download_failed", "download_refused")]:
+    downloads = fetch_all([entry.file for entry in entries])
+    failures = [download.failure for download in downloads.values() if download.failure]
+    if passing := [error for error in failures if error.code in ("download_failed", "download_refused")]:
         raise InputError(passing[0].code, f"{len(passing):,} downloads failed. The first: {passing[0]}")
     return {entry: failure for entry in entries if (failure := downloads[entry.file].failure)}
 
@@ -60,5 +60,5 @@ def sheet_text(entries: Iterable[Entry]) -> str:
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerow(_COLUMNS)
     # A spreadsheet would take a cell that starts with one of these marks for a formula.
-    writer.writerows([" ".join(cell.split()).lstrip("=+-@ ") for cell in astuple(one)] for one in entries)
+    writer.writerows([" ".join(cell.split()).lstrip("=+-@ ") for cell in astuple(entry)] for entry in entries)
     return text.getvalue()

@@ -32,8 +32,8 @@ def entries(table: Path, base_url: str, *, core_marks: bool) -> list[Entry]:
 
 def as_in_the_paper(found: list[Entry]) -> list[Entry]:
     """RE-VAE's rule: the marks that at least ten epigenomes have."""
-    samples = Counter(one.target for one in found)
-    return [one for one in found if samples[one.target] >= _PAPER_MIN_SAMPLES]
+    samples = Counter(entry.target for entry in found)
+    return [entry for entry in found if samples[entry.target] >= _PAPER_MIN_SAMPLES]
 
 
 def _listed(folder: str) -> list[tuple[str, str]]:
