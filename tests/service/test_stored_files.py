@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,20 @@ def test_a_damaged_bundle_is_named_and_repaired(service, tmp_path):
     assert service.active_version() in fault
     bundles.use_bundle(service)
     assert part.read_bytes() == whole
+
+
+def test_no_part_of_a_bundle_is_held_in_memory_to_be_kept_or_backed_up(service, tmp_path):
+    parts = list(Path(service.settings.storage).glob("bundles/*/*.safetensors*"))
+    largest = max(parts, key=lambda part: part.stat().st_size)
+    size = largest.stat().st_size
+    largest.unlink()
+    tracemalloc.start()
+    try:
+        bundles.use_bundle(service)
+        assert backups.back_up(service, tmp_path / "backup").faults == []
+        assert tracemalloc.get_traced_memory()[1] < size
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_jobs_files_come_back_from_a_backup_unless_they_are_damaged(service, tmp_path):

@@ -3,7 +3,6 @@
 Format 2 has a manifest. Format 1 has none, and holds no files of single-cell jobs.
 """
 
-import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ from peakmatch.service.core import Service
 from peakmatch.settings import Settings
 from peakmatch.store.database import translated
 from peakmatch.store.errors import FILE_FAULTS
-from peakmatch.store.files import bundle_folder, original
+from peakmatch.store.files import bundle_folder, original, sha256_of
 from peakmatch.store.tables import ApiKey, Change, Collection, Job, KeptBundle, StoredSet, Table
 
 FORMAT = 2
@@ -86,7 +85,7 @@ def restore(service: Service, folder: Path) -> Copied:
 
 
 def _write_manifest(backup: Settings) -> None:
-    manifest = _Manifest(format=FORMAT, database_sha256=_sha256(backup.sqlite_file))
+    manifest = _Manifest(format=FORMAT, database_sha256=sha256_of(backup.sqlite_file))
     (backup.home / MANIFEST).write_text(manifest.model_dump_json(indent=1))
 
 
@@ -101,15 +100,10 @@ def _read_manifest(backup: Settings) -> _Manifest:
     if manifest.format > FORMAT:
         message = f"This backup has format {manifest.format}, from a newer peakmatch. Upgrade this one."
         raise InputError("backup_format", message)
-    if manifest.database_sha256 not in (None, _sha256(backup.sqlite_file)):
+    if manifest.database_sha256 not in (None, sha256_of(backup.sqlite_file)):
         message = f"{backup.sqlite_file} has changed since it was backed up. Use another backup."
         raise InputError("backup_damaged", message)
     return manifest
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _embedded(home: Path, storage: str | None = None) -> Settings:
@@ -197,7 +191,7 @@ def _copy_bundles(snapshot: Service, source: Service, target: Service) -> Iterat
         folder = bundle_folder(version)
         keys = source.files.find(folder)
         for key in keys:
-            target.files.put(key, source.files.get(key))
+            source.files.copy_to(target.files, key)
         if not (keys and _is_whole(snapshot.files.on_disk(folder, snapshot.settings.home))):
             yield f"The store's copy of the bundle {version} is damaged. `peakmatch bundle use` repairs it."
 

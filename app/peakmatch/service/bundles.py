@@ -65,7 +65,7 @@ def _keep_copy(service: Service, bundle: Bundle) -> str:
     for part in bundle.parts:
         part.verify()
     for path in (*(part.path for part in bundle.parts), bundle.path / MANIFEST):
-        service.files.put(f"{bundle_folder(bundle.version)}/{path.name}", path.read_bytes())
+        service.files.put_file(f"{bundle_folder(bundle.version)}/{path.name}", path)
     return bundle.version
 
 

@@ -11,7 +11,7 @@ from peakmatch.service import jobs, purging
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.store.database import Write
-from peakmatch.store.files import JOB_FOLDERS
+from peakmatch.store.files import JOB_FOLDERS, sha256_of
 from peakmatch.store.tables import Job, new_id
 from peakmatch_client.records import Job as JobRecord
 
@@ -44,9 +44,8 @@ def outcome(service: Service, job: Job, result: dict[str, Any], files: Iterable[
     """Store `files` under their names. Their hashes are committed with the result."""
     hashes = dict(job.params.get("sha256", {}))
     for file in files:
-        data = file.read_bytes()
-        service.files.put(f"{job.params['folder']}/{file.name}", data)
-        hashes[file.name] = hashlib.sha256(data).hexdigest()
+        service.files.put_file(f"{job.params['folder']}/{file.name}", file)
+        hashes[file.name] = sha256_of(file)
 
     def save(write: Write) -> None:
         write.execute(update(Job).filter_by(id=job.id).values(params=job.params | {"sha256": hashes}))

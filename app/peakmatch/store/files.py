@@ -1,12 +1,15 @@
 """Uploaded files, results and bundles, in a folder or a bucket."""
 
 import hashlib
+import io
 import logging
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -25,6 +28,11 @@ def original(sha256: str) -> str:
 
 def bundle_folder(version: str) -> str:
     return f"bundles/{version}"
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class Files:
@@ -53,9 +61,30 @@ class Files:
                 self._fs.pipe_file(f"{self._root}/{key}", data)
                 return
             try:
-                _write_durably(Path(self._root, key), data)
+                _write_durably(Path(self._root, key), io.BytesIO(data))
             except FileNotFoundError:  # a purge took the partial file for a dead writer's
-                _write_durably(Path(self._root, key), data)
+                _write_durably(Path(self._root, key), io.BytesIO(data))
+
+    def put_file(self, key: str, path: Path) -> None:
+        """As `put`, for a file that need not fit in memory."""
+        with path.open("rb") as source, _translated():
+            if self._fs.isfile(target := f"{self._root}/{key}"):
+                with self._fs.open(target) as held:
+                    if hashlib.file_digest(held, "sha256").hexdigest() == sha256_of(path):
+                        return
+            if self._local:
+                _write_durably(Path(target), source)
+            else:
+                self._fs.put_file(str(path), target)
+
+    def copy_to(self, target: "Files", key: str) -> None:
+        if self._local:
+            target.put_file(key, Path(self._root, key))
+            return
+        with tempfile.TemporaryDirectory() as scratch:
+            with _translated():
+                self._fs.get_file(f"{self._root}/{key}", f"{scratch}/copy")
+            target.put_file(key, Path(scratch, "copy"))
 
     def get(self, key: str, sha256: str | None = None) -> bytes:
         """The bytes, checked against `sha256` where it is known."""
@@ -103,7 +132,7 @@ class Files:
         copy = Files(str(cache))
         for key in keys:
             if not (cache / key).exists():
-                copy.put(key, self.get(key))
+                self.copy_to(copy, key)
         return cache / folder
 
 
@@ -119,12 +148,12 @@ def _missing() -> UnavailableError:
     return UnavailableError("file_missing", message)
 
 
-def _write_durably(path: Path, data: bytes) -> None:
+def _write_durably(path: Path, source: BinaryIO) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=_partial_prefix(path))
     try:
         with open(descriptor, "wb") as file:  # noqa: PTH123
-            file.write(data)
+            shutil.copyfileobj(source, file)
             file.flush()
             os.fsync(descriptor)
         Path(partial).replace(path)
