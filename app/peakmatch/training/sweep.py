@@ -8,11 +8,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from peakmatch.errors import InputError
 from peakmatch.models.bundle import Bundle
 from peakmatch.models.writing import check_output
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.reading import load_bytes
+from peakmatch.training.corpus import EXCLUDE
 from peakmatch.training.genome_files import GenomeFiles
 from peakmatch.training.pipeline import predicted_columns, read_corpus, train_bundle
 from peakmatch.training.re_vae import train_re_vae
@@ -92,7 +95,8 @@ def train_with_sweep(
 ) -> Bundle:
     """As `pipeline.train`, with the sweep's best settings, and its table under `sweep` in the manifest."""
     check_output(out)
-    corpus, reference = read_corpus(sheet, genome_files, ignore=ignore, progress=progress)
+    corpus, reference = read_corpus(sheet, genome_files, ignore=ignore, beside=beside, progress=progress)
+    corpus = corpus.take(np.flatnonzero(corpus.column(EXCLUDE) == ""))
     predicted_columns(corpus, settings)  # A mistyped label must not cost a sweep.
     features = fit_features(corpus, reference.catalogue.elements, settings.vae, progress=progress)
     trials = sweep(features, settings.vae, grid, seed=settings.seed, progress=progress)
