@@ -8,7 +8,7 @@ from alembic import command, config
 from sqlalchemy import select, text
 
 from peakmatch.labels.text_search import phrases
-from peakmatch.service import bundles, uploads
+from peakmatch.service import bundles, editing, uploads
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
 from peakmatch.service.options import parse_filters
@@ -17,7 +17,8 @@ from peakmatch.settings import Settings
 from peakmatch.store import labelling
 from peakmatch.store.database import Database
 from peakmatch.store.tables import StoredSet
-from peakmatch_client.options import SetListing, UploadOptions
+from peakmatch_client.options import SearchOptions, SetListing, UploadOptions
+from tests.service.filling import add_set
 
 SETS = {
     "one": {"dose": "1.5", "target": "ATAC-seq", "Cell Line": "K-562", "arm": "drug > HDACi > SAHA"},
@@ -70,6 +71,35 @@ def test_stored_sets_are_found_by_value_synonym_id_and_broader_term(new_settings
             with service.database.read() as session:
                 mask = service.masks.passing(session, parse_filters([where]))
             assert [name for pk, name in enumerate(SETS, 1) if mask[pk]] == names.split(), where
+
+
+def test_a_path_places_its_terms_for_the_other_sets_of_its_collection(new_settings, peaks):
+    with Service(new_settings()) as service:
+        bundles.offer_configured_bundle(service)
+
+        def add(name, collection, label):
+            options = UploadOptions(name=name, collection=collection, label=[label])
+            return add_set(service, LOCAL, peaks(), options)
+
+        def found(where):
+            queries = queries_for(service, LOCAL)
+            listed = {stored.name for stored in queries.list_sets(SetListing(where=[where])).items}
+            near = queries.search(peaks(), SearchOptions(where=[where], collection=["ours", "other"]))
+            assert {neighbor.name for neighbor in near.neighbors} == listed
+            [source] = queries.sources(["ours", "other"])
+            profiles = source.profiles(queries.bundle.first, queries.filters([where]))
+            assert {stored.name for part in profiles for stored in part.references} == listed
+            return listed
+
+        add("plain", "ours", "Arm=saha")
+        add("elsewhere", "other", "arm=SAHA")
+        assert found("arm=drug") == set()
+        path = add("path", "ours", "arm=drug > HDACi > SAHA")
+        assert found("arm=drug") == {"plain", "path"}
+        assert found("arm!=HDACi") == {"elsewhere"}
+        assert queries_for(service, LOCAL).list_sets(SetListing(q="drug")).total == 2
+        editing.delete_set(service, LOCAL, path.id)
+        assert found("arm=drug") == set()
 
 
 @pytest.mark.parametrize("asked", [{"where": ["biosample=lymphoblastoid line"]}, {"q": "LCL"}])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -32,6 +32,11 @@ class LabelFilter:
             raise InputError("bad_filter", f"The filter {text!r} is not KEY=VALUE or KEY!=VALUE.")
         hierarchy = hierarchy_of(shipped_schema() if schema is None else schema, key)
         return cls(column_key(key), value.strip(), key != stated, term_keys(hierarchy, value))
+
+    def widened(self, schema: Schema) -> Self:
+        """It also finds what this schema puts under its value."""
+        more = term_keys(hierarchy_of(schema, self.key), self.value)
+        return replace(self, term_keys=self.term_keys | more)
 
     @cached_property
     def index_keys(self) -> frozenset[str]:

@@ -1,16 +1,17 @@
 """The store's collections, as queries read them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, and_, func, or_, select
 from sqlalchemy.orm import Session
 
 from peakmatch.analysis.fingerprint import Fingerprint, jaccard
 from peakmatch.errors import InputError
-from peakmatch.labels import LabelFilter, passes
+from peakmatch.labels import LabelFilter, Schema, extend_schema, passes
 from peakmatch.labels.text_search import phrases
 from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.references import Reference, References
@@ -53,6 +54,15 @@ class Library:
         return heads.load_heads(self.service, self.caller, collection, species)
 
 
+@lru_cache(maxsize=16)  # a new set changes no revision until it is embedded
+def _own_schemas(
+    service: Service, bundle: Bundle, revisions: tuple[tuple[str, int], ...], _newest_set: int | None
+) -> dict[str, Schema]:
+    with service.database.read() as session:
+        paths = labelling.stated_paths(session, list(dict(revisions)))
+    return {found: extend_schema(bundle.schema, rows)[0] for found, rows in paths.items()}
+
+
 @dataclass(frozen=True)
 class StoredCollections:
     """Some collections, read as one."""
@@ -64,6 +74,21 @@ class StoredCollections:
     @property
     def _inside(self) -> ColumnElement[bool]:
         return StoredSet.collection_id.in_([collection.id for collection in self.members])
+
+    def _by_schema(self) -> list[tuple["StoredCollections", Schema]]:
+        """A path places its terms for its whole collection, and for no other."""
+        with self.service.database.read() as session:
+            newest = session.scalar(select(func.max(StoredSet.pk)))
+        revisions = tuple((member.id, member.revision) for member in self.members)
+        own = _own_schemas(self.service, self.bundle, revisions, newest)
+        plain = replace(self, members=[member for member in self.members if member.id not in own])
+        extended = [
+            (replace(self, members=[member]), own[member.id]) for member in self.members if member.id in own
+        ]
+        return [(plain, self.bundle.schema), *extended]
+
+    def _labelled(self, conditions: Callable[[Schema], list[ColumnElement[bool]]]) -> ColumnElement[bool]:
+        return or_(*(and_(part._inside, *conditions(schema)) for part, schema in self._by_schema()))
 
     def count(self) -> int:
         with self.service.database.read() as session:
@@ -100,12 +125,23 @@ class StoredCollections:
         return [((row[0].created_at, row[0].id), region_sets.record(row)) for row in rows], total
 
     def _conditions(self, listing: SetListing) -> list[ColumnElement[bool]]:
-        conditions = labelling.passing(parse_filters(listing.where, self.bundle.schema))
-        conditions += map(labelling.having, phrases(listing.q or "", self.bundle.schema))
+        def asked(schema: Schema) -> list[ColumnElement[bool]]:
+            words = map(labelling.having, phrases(listing.q or "", schema))
+            return [*labelling.passing(parse_filters(listing.where, schema)), *words]
+
+        conditions = [self._labelled(asked)] if listing.where or listing.q else []
         exact = ((region_sets.STATUS, listing.status), (StoredSet.sha256, listing.sha256))
         return conditions + [column == value for column, value in exact if value is not None]
 
     def neighbors(
+        self, query: Fingerprint, options: NeighborOptions, filters: list[LabelFilter], k: int
+    ) -> list[Neighbor]:
+        found = []
+        for part, schema in self._by_schema() if filters else [(self, {})]:
+            found += part._neighbors(query, options, [rule.widened(schema) for rule in filters], k)
+        return sorted(found, key=lambda neighbor: -neighbor.score)[:k]
+
+    def _neighbors(
         self, query: Fingerprint, options: NeighborOptions, filters: list[LabelFilter], k: int
     ) -> list[Neighbor]:
         filled = {collection.id: collection for collection in self.members if collection.revision}
@@ -153,8 +189,9 @@ class StoredCollections:
 
     def profiles(self, species: SpeciesBundle, filters: list[LabelFilter]) -> Iterator[Profiles]:
         """Each is read from its fingerprint, so their number has a limit."""
+        passing = self._labelled(lambda schema: labelling.passing([rule.widened(schema) for rule in filters]))
         ready = with_fingerprints(self.bundle.version).where(
-            Embedding.encoder == species.encoder_version, *labelling.passing(filters)
+            Embedding.encoder == species.encoder_version, passing
         )
         with self.service.database.read() as session:
             beyond = ready.where(self._inside).with_only_columns(StoredSet.pk).offset(MAX_PROFILES).limit(1)

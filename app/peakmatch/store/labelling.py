@@ -4,13 +4,17 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 
-from sqlalchemy import ColumnElement, Select, and_, bindparam, delete, insert, or_, select
+from sqlalchemy import ColumnElement, Select, and_, bindparam, delete, func, insert, or_, select
 from sqlalchemy.orm import Session
 
 from peakmatch.labels import LabelFilter, column_key
-from peakmatch.labels.keys import index_keys
+from peakmatch.labels.keys import index_keys, path_steps
 from peakmatch.labels.text_search import Phrase, search_text
 from peakmatch.store.tables import Label, StoredSet
+
+MAX_PATHS = 5000
+_PATH = ""
+"""No label has this key. Its rows mark the sets with a value such as `T cell > Treg`."""
 
 
 def set_labels(session: Session, stored: StoredSet, labels: Mapping[str, str]) -> None:
@@ -28,7 +32,29 @@ def set_labels(session: Session, stored: StoredSet, labels: Mapping[str, str]) -
 def label_rows(set_pk: int, labels: Mapping[str, str]) -> list[dict[str, object]]:
     """They depend on no schema, so they hold whichever bundle is active."""
     pairs = {(column_key(key), found) for key, value in labels.items() for found in index_keys(value)}
+    pairs |= {(_PATH, f"{key}={value}") for key, value in _paths(labels).items()}
     return [{"set_pk": set_pk, "key": key, "value_hash": _hashed(found)} for key, found in sorted(pairs)]
+
+
+def stated_paths(session: Session, collection_ids: list[str]) -> dict[str, list[dict[str, str]]]:
+    """For each collection that has any, its first `MAX_PATHS` distinct paths, as rows of labels."""
+    first, marked = (
+        func.min(Label.set_pk),
+        select(StoredSet.collection_id).join(Label).where(Label.key == _PATH),
+    )
+    paths = {}
+    for found in session.scalars(marked.where(StoredSet.collection_id.in_(collection_ids)).distinct()).all():
+        pks = (
+            marked.where(StoredSet.collection_id == found).with_only_columns(first).group_by(Label.value_hash)
+        )
+        carriers = StoredSet.pk.in_(session.scalars(pks.order_by(first).limit(MAX_PATHS)).all())
+        rows = session.scalars(select(StoredSet.labels).where(carriers).order_by(StoredSet.pk))
+        paths[found] = list(map(_paths, rows))
+    return paths
+
+
+def _paths(labels: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in labels.items() if len(path_steps(value)) > 1}
 
 
 def carrying_any(filters: list[LabelFilter]) -> Select[int]:
