@@ -138,6 +138,9 @@ def _endpoint(route: Route) -> Any:
     supplied = ("service", "caller", "queries", "file", *route.more_files)
     kinds = {name: kind for name, kind in wanted.items() if name not in supplied}
     kinds |= {"request": Request, "response": Response}
+    for model in filter(None, map(kinds.get, ("options", "body"))):
+        model.model_config["defer_build"] = False  # or FastAPI builds it during a request, with a warning
+        model.model_rebuild()
     if options := kinds.get("options"):
         kinds["options"] = Annotated[options, Query()]
     parameters = [Parameter(name, Parameter.KEYWORD_ONLY, annotation=kind) for name, kind in kinds.items()]
