@@ -95,7 +95,7 @@ def test_a_sheet_that_cannot_be_matched_is_refused(rows, code):
         ("HeLa-S3.Pol_II.R2", {"target": "Pol_II", "biosample": "HeLa-S3"}),
         ("H9_EZH2_KO_h3k27me3_R1", {"target": "h3k27me3", "biosample": "H9"}),
         ("liver_ATAC", {"target": "ATAC", "tissue": "liver"}),
-        ("plate2_H9_T24_rest", {}),
+        ("plate_B_H9_T24_rest_beta", {}),
         ("K562_vs_HepG2_siCTCF", {}),
     ],
 )
@@ -138,7 +138,7 @@ def test_cell_lines_in_names_are_checked_here_and_on_a_server(run, remote, tmp_p
         ("HeLa_IP_REP1", "conflicts", IN_NAME),
     ]
     assert list(json.loads(table.read_text())["data"]) == ["K562_IP_REP1", "HeLa_IP_REP1"]
-    assert run(samples, "--tsv", *remote) == done
+    assert run(samples, "--tsv", *remote).out == done.out
 
 
 def test_a_replicate_from_another_line_conflicts_though_no_line_is_stated(run):

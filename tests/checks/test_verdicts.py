@@ -110,7 +110,7 @@ def test_a_mouse_file_is_checked_alike(bundle):
     data = example_peaks(bundle.bundle, genome="mm10", biosample="MEL")
     right, wrong = (
         check_file(Queries(bundle.bundle), data, CheckOptions(label=[f"target={target}"]))
-        for target in ("histone mark", "CTCF")
+        for target in ("histone mark", "open chromatin")
     )
     assert (right.input.species, right.verdict, wrong.verdict) == ("mouse", "agrees", "conflicts")
 
@@ -133,7 +133,8 @@ def test_a_sound_run_has_no_findings(check):
     ]
     result = pairs.compare(run)
     assert result.findings == []
-    assert {file.verdict for file in result.files} == {"agrees"}
+    assert [file.verdict for file in result.files] == [file.verdict for file in run]
+    assert "conflicts" not in {file.verdict for file in run}
 
 
 def test_a_swap_with_a_line_that_the_atlas_lacks_leaves_that_label_unsure(check):

@@ -20,7 +20,22 @@ _PERTURBATION = re.compile(
 _PLACE_OR_TIME = re.compile(r"(?i)[a-z]?\d+")
 _STEM_CELL_LINES = ("H1", "H7", "H9")
 _ORDINARY_WORDS = frozenset(
-    {"rest", "max", "mono", "mega", "sem", "rd", "pr", "ar", "er", "gr", "kelly", "mel"}
+    {
+        "rest",
+        "max",
+        "mono",
+        "mega",
+        "sem",
+        "rd",
+        "pr",
+        "ar",
+        "er",
+        "gr",
+        "kelly",
+        "mel",
+        "enhancer",
+        "promoter",
+    }
 )
 
 
@@ -62,7 +77,7 @@ def _spelt_terms(name: str, terms: Hierarchy) -> Iterator[str]:
     while start < len(words):
         ends = range(min(start + _LONGEST_TERM, len(words)), start, -1)
         spans = ((end, name[words[start].start() : words[end - 1].end()]) for end in ends)
-        end, text = next((span for span in spans if terms.find(span[1])), (start + 1, ""))
+        end, text = next((span for span in spans if _spells(span[1], terms)), (start + 1, ""))
         before, after = words[max(0, start - 1) : start], words[end : end + 1]
         perturbed = any(word[0].lower() in ("si", "sh", "sg") for word in before) or any(
             _PERTURBATION.fullmatch(word[0]) for word in after
@@ -71,6 +86,12 @@ def _spelt_terms(name: str, terms: Hierarchy) -> Iterator[str]:
         if text and not is_gene and not _is_something_else(text, first=start == 0):
             yield text
         start = end
+
+
+def _spells(text: str, terms: Hierarchy) -> bool:
+    """In full: a column's `B` or `beta` may be a kind of cell, but a name's is not."""
+    spellings = terms.term(found).spellings if (found := terms.find(text)) else []
+    return column_key(text).removesuffix("s") in {column_key(spelt).removesuffix("s") for spelt in spellings}
 
 
 def _is_something_else(text: str, *, first: bool) -> bool:
