@@ -140,7 +140,8 @@ def main() -> None:
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--species", default="human")
     given = parser.parse_args()
-    species, tally = Bundle.load(SHIPPED_BUNDLE).species[given.species], defaultdict(list)
+    species = Bundle.load(SHIPPED_BUNDLE).species[given.species]
+    tally: Tally = defaultdict(list)
     fit = HeadsFit.behind(species.heads, species.atlas, species.schema)
     with given.sheet.open() as file:
         sheet = list(csv.DictReader(file, delimiter="\t"))

@@ -142,7 +142,7 @@ def test_cell_lines_in_names_are_checked_here_and_on_a_server(run, remote, tmp_p
 
 
 def test_a_replicate_from_another_line_conflicts_though_no_line_is_stated(run):
-    done = run({"A": ["K562", "HeLa-S3", "K562"], "B": ["HeLa-S3"]}, "--json")
+    done = run({"A": ["K562", "HeLa-S3", "K562"], "B": ["K562"]}, "--json")
     assert [row["verdict"] for row in done.objects] == ["agrees", "conflicts", "agrees", "agrees"]
     assert all("not checked: biosample" in row["reason"] for row in done.objects)
 

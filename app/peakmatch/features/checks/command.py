@@ -47,7 +47,7 @@ def check(
     options.one_format(json, tsv)
     _check_reports(html, multiqc, force)
     pace: dict[str, Any] = {"threads": threads or cores(), "progress": sys.stderr.isatty()}
-    each = {"genome": genome, "strict": strict, "collection": collection}
+    each: dict[str, Any] = {"genome": genome, "strict": strict, "collection": collection}
     with backends.connect_to_store(server, collection) if collection else backends.connect(server) as client:
         if collection:
             client.get_collection(collection)  # A wrong name is one error, not one for each file.
