@@ -32,7 +32,7 @@ def own(client, data):
 
 
 def test_a_head_of_histone_marks_abstains_on_open_chromatin(client, peaks):
-    marks, lines = ("H3K27ac", "H3K4me3", "H3K27me3"), ("K562", "HUVEC", "HeLa-S3")
+    marks, lines = ("H3K27ac", "H3K36me3", "H3K27me3"), ("K562", "HUVEC", "HeLa-S3")
     for mark in marks:
         for line in lines:
             add(client, peaks(line, 0, mark), target=mark)

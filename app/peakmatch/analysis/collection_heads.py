@@ -1,7 +1,7 @@
 """Predicting a collection's own labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -29,7 +29,7 @@ from peakmatch_client.records import FittedLabel
 FORMAT = 2
 MAX_SETS = 20_000
 MAX_LABELS = 20
-_FRAME = 32
+_FRAME, _FEW = 32, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,9 +126,38 @@ class OwnFit(HeadsFit):
         chromosomes, dimensions = word_chromosomes(bundle.genomes), readable_dimensions(bundle.models)
         return cls(_atlas(inputs, [*rows, *[{}] * len(frame)]), schema, labels, chromosomes, dimensions)
 
+    def heads(self) -> Heads:
+        """On a few sets, a calibration can learn its trials by heart, so it has no say in the accuracy."""
+        heads = super().heads()
+        if len(self.atlas.profiles) > _FEW + _FRAME:
+            return heads
+        guesses, by_label = self.guesses(heads), {}
+        for label, head in heads.by_label.items():
+            values = self.atlas.column(label)
+            recurring = np.array([head.references.get(value, 0) > 1 for value in values.tolist()])
+            right = (np.array(guesses[label]) == values)[recurring]
+            by_label[label] = replace(head, accuracy=float(right.mean()) if len(right) else None)
+        return replace(heads, by_label=by_label)
+
+    def guesses(self, heads: Heads) -> dict[str, list[str]]:
+        """By label, the value that scores best for each set once it is left out."""
+        guesses: dict[str, list[str]] = {label: [] for label in heads.by_label}
+        for row in range(len(self.atlas.profiles)):
+            for label, head in self.without(heads, np.array([row])).by_label.items():
+                scores = head.tree.sums(head.scores(self._rows.similarities[:, row]).mean(axis=0))
+                guesses[label].append(head.tree.names[head.tree.leaves[scores[head.tree.leaves].argmax()]])
+        return guesses
+
     def _classes(self, label: str) -> Classes:
-        alone = np.arange(len(self.atlas.profiles))
-        return replace(super()._classes(label), group=alone, study=alone, foreign=alone < 0)
+        alone, usual = np.arange(len(self.atlas.profiles)), super()._classes(label)
+        own = {field.name: getattr(usual, field.name) for field in fields(usual)}
+        return _OwnClasses(**own | {"group": alone, "study": alone, "foreign": alone < 0})
+
+
+class _OwnClasses(Classes):
+    def groups(self, without: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Among classes of one size, the one that is a set short would give the left-out set away."""
+        return self.files(without[:0]) * (self.files(without) > 0)
 
 
 def _atlas(inputs: Inputs, labels: Sequence[dict[str, str]]) -> Atlas:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from peakmatch.analysis.collection_heads import MAX_LABELS, CollectionHeads, OwnFit
 from peakmatch.analysis.fingerprint import Fingerprint
-from peakmatch.analysis.predictions import Judgement, judge
+from peakmatch.analysis.predictions import Judgement
 from peakmatch.delimited import is_missing, without_missing
 from peakmatch.features.checks.claims import check_label
 from peakmatch.features.checks.likeness import DUPLICATE, Likeness
@@ -57,7 +57,7 @@ class History:
             label for label, head in self._own.heads.by_label.items() if _is_learnable(label, head)
         ]
         if distrust and self.labels:
-            trusted = [self._trusted(file, row) for file, row in zip(files, rows, strict=True)]
+            trusted = self._trusted(rows)
             self.labels = [
                 label for label in self.labels if len({row.get(label) for row in trusted} - {None}) > 1
             ]
@@ -96,25 +96,20 @@ class History:
         """A file that is in the collection must not vouch for itself."""
         return self._likeness.at_least(DUPLICATE, sketch(fingerprint.profile))
 
-    def _trusted(self, fingerprint: Fingerprint, row: dict[str, str]) -> dict[str, str]:
-        heads = self._fit.without(self._own.heads, self._copies(fingerprint))
-        judgements = judge(heads, self._own.kernel, fingerprint, mixtures=False)
-        return {
-            label: value
-            for label, value in row.items()
-            if label not in judgements or not _is_outvoted(value, judgements[label])
-        }
+    def _trusted(self, rows: Sequence[dict[str, str]]) -> list[dict[str, str]]:
+        """Without the values that two or more other files have, and that the file is not taken for."""
+        heads, trusted = self._own.heads, [dict(row) for row in rows]
+        for label, guesses in self._fit.guesses(heads).items():
+            for row, guess in zip(trusted, guesses, strict=False):
+                if heads.by_label[label].references.get(row.get(label, ""), 0) > 2 and row[label] != guess:
+                    del row[label]
+        return trusted
 
 
 def _is_learnable(label: str, head: Head) -> bool:
     """A replicate's number, say, shows in no peaks."""
     guessing = max(head.references.values()) / sum(head.references.values())
     return label in STANDARD_LABELS or (head.accuracy or 0) >= guessing + _LEARNABLE * (1 - guessing)
-
-
-def _is_outvoted(value: str, judgement: Judgement) -> bool:
-    head = judgement.head
-    return head.references.get(value, 0) > 1 and head.tree.names[judgement.best] != value
 
 
 def _outranks(own: LabelCheck, atlas: LabelCheck) -> bool:
