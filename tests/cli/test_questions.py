@@ -60,6 +60,14 @@ def test_many_files_keep_their_order_and_their_answers(cli, peak_files):
     assert cli("predict", *paths * 12, "--json", "--threads", 4).out == "".join(alone) * 12
 
 
+def test_processes_answer_a_large_batch_as_threads_do(cli, peak_files, monkeypatch):
+    paths = [peak_files["k562"], "missing.bed", peak_files["letter"], peak_files["gm"]]
+    expected = cli("search", *paths, "--json", "-k", 3)
+    monkeypatch.setattr("peakmatch.cli.processes.FILES_EACH", 2)
+    monkeypatch.setattr("peakmatch.cli.backends.connect", None)  # only other processes can answer now
+    assert cli("search", *paths, "--json", "-k", 3, "--threads", 2) == expected
+
+
 def test_a_folder_gives_each_of_its_peak_files_once(cli, peak_files, tmp_path):
     run = tmp_path / "results"
     wanted = ["a.bed.gz", "macs/b_peaks.narrowPeak", "macs/c_summits.bed"]

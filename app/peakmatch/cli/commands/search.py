@@ -1,10 +1,15 @@
 """`peakmatch search`, `predict` and `embed`."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from peakmatch.cli import options
+
+if TYPE_CHECKING:
+    from peakmatch.cli.batch import Source
 
 app = typer.Typer()
 
@@ -83,16 +88,31 @@ def embed(
 def _ask(
     call: str, files: list[str], json: bool, tsv: bool, server: str | None, threads: int | None, **chosen: Any
 ) -> None:
-    from peakmatch.cli import backends, batch
+    from peakmatch.cli import batch
 
     options.one_format(json, tsv)
-    with backends.connect(server) as client:
+    sources = batch.sources(batch.expanded(files))
+    with _answering(call, sources, server, threads) as (answer, threads):
 
         def ask(file: batch.Source) -> Any:
-            return getattr(client, call)(file.peaks, name=file.name, **chosen)
+            return answer(file.peaks, name=file.name, **chosen)
 
-        sources = batch.sources(batch.expanded(files))
         if tsv:
             batch.tabulate(sources, ask, threads)
         else:
             batch.report_each(sources, ask, json, threads)
+
+
+@contextmanager
+def _answering(
+    call: str, files: Sequence["Source"], server: str | None, threads: int | None
+) -> Iterator[tuple[Callable[..., Any], int | None]]:
+    """The call, and how many threads should make it."""
+    from peakmatch.cli import backends, processes
+
+    if server is None and (count := processes.worth_starting(call, files, threads)) > 1:
+        with processes.calling(call, count) as answer:
+            yield answer, 2 * count  # so that each process has its next file waiting
+    else:
+        with backends.connect(server) as client:
+            yield getattr(client, call), threads
