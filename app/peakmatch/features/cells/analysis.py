@@ -12,28 +12,15 @@ from peakmatch.features.cells.graph import Graph
 from peakmatch.features.cells.matrix import CellMatrix
 from peakmatch.features.cells.placed import PlacedCells
 from peakmatch.features.cells.ranking import Ranker, Ranking, check_filters, pooled_peaks
-from peakmatch.labels import LabelFilter
-from peakmatch.models.bundle import Bundle
+from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.progress import Progress, silently
 from peakmatch.regions.assembly import genome_name
-from peakmatch_client.cell_results import CellCluster, CellsResult
+from peakmatch.service.options import parse_filters
+from peakmatch_client.cell_results import CellCluster, CellOptions, CellsResult
 from peakmatch_client.options import DEFAULT_MODEL
+from peakmatch_client.peaks import UNNAMED
 
 MAX_CLUSTERS = 200
-
-
-@dataclass(frozen=True)
-class Plan:
-    name: str
-    train: bool
-    genome: str | None
-    clusters: str | None
-    """The column that holds the clusters. With none, they are found."""
-    resolution: float
-    umap: bool
-    k: int
-    filters: list[LabelFilter]
-    seed: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,32 +35,37 @@ class Findings:
     peak_vectors: NDArray[np.float32] | None
 
 
-def analyse(matrix: CellMatrix, bundle: Bundle, plan: Plan, progress: Progress = silently) -> Findings:
+def analyse(
+    matrix: CellMatrix, bundle: Bundle, options: CellOptions, progress: Progress = silently
+) -> Findings:
     """A cell with no usable peak gets a vector of zeros, and neither a place on the map nor a cluster."""
-    clusters = _few(matrix.annotation(plan.clusters)) if plan.clusters else None
-    warnings = list(matrix.warnings)
-    placed = _place(matrix, bundle, plan, warnings)
-    check_filters(bundle.on(placed.regions.assembly.name if placed else None), plan.filters)
-    vectors, peak_vectors = _vectors(matrix, placed, bundle, plan, progress)
+    clusters = _few(matrix.annotation(options.clusters)) if options.clusters else None
+    warnings, filters = list(matrix.warnings), parse_filters(options.where, bundle.schema)
+    placed = _place(matrix, bundle, options, warnings)
+    genome = placed.regions.assembly.name if placed else None
+    check_filters(species := bundle.on(genome), filters)
+    vectors, peak_vectors = _vectors(matrix, placed, species, options, progress)
     usable = _usable(vectors, warnings)
-    graph = Graph.of(vectors[usable]) if clusters is None or plan.umap else None
+    graph = Graph.of(vectors[usable]) if clusters is None or options.umap else None
     if graph and clusters is None:
-        found = _among_all(graph.clusters(plan.resolution, plan.seed), usable, -1)
+        found = _among_all(graph.clusters(options.resolution, options.seed), usable, -1)
         clusters = _few(pd.Categorical.from_codes(found, list(map(str, range(found.max() + 1)))))
     umap = None
-    if graph and plan.umap:
-        [points] = [graph.umap(plan.seed) for _ in progress([0], "Drawing the UMAP")]
+    if graph and options.umap:
+        [points] = [graph.umap(options.seed) for _ in progress([0], "Drawing the UMAP")]
         umap = _among_all(points, usable, np.nan)
-    pooled, summaries = _rank(matrix, placed, clusters, bundle, plan, warnings)
+    overall = matrix.per_peak(np.ones(len(vectors)))
+    ranker = placed and Ranker(species, placed, overall > 0, options.k, filters)
+    pooled, summaries = _rank(matrix, overall, clusters, ranker, warnings)
     result = CellsResult(
-        file=plan.name,
+        file=options.name or UNNAMED,
         bundle=bundle.version,
-        method="train" if plan.train else "embed",
-        genome=placed.regions.assembly.name if placed else None,
+        method="train" if options.train else "embed",
+        genome=genome,
         cells=len(vectors),
         peaks=len(matrix.peaks),
         dimensions=vectors.shape[1],
-        has_umap=plan.umap,
+        has_umap=options.umap,
         warnings=warnings,
         clusters=summaries,
     )
@@ -90,12 +82,14 @@ def _few(clusters: Any) -> Any:
     return clusters
 
 
-def _place(matrix: CellMatrix, bundle: Bundle, plan: Plan, warnings: list[str]) -> PlacedCells | None:
+def _place(
+    matrix: CellMatrix, bundle: Bundle, options: CellOptions, warnings: list[str]
+) -> PlacedCells | None:
     """Training needs no assembly, so cells of one that the bundle lacks just go unranked."""
     try:
-        placed = PlacedCells.of(matrix, bundle, plan.genome)
+        placed = PlacedCells.of(matrix, bundle, options.genome)
     except InputError as error:
-        if not plan.train or genome_name(plan.genome or "") in bundle.assemblies:
+        if not options.train or genome_name(options.genome or "") in bundle.assemblies:
             raise
         warnings.append(f"The clusters were not ranked against the atlas. {error.message}")
         return None
@@ -106,13 +100,17 @@ def _place(matrix: CellMatrix, bundle: Bundle, plan: Plan, warnings: list[str]) 
 
 
 def _vectors(
-    matrix: CellMatrix, placed: PlacedCells | None, bundle: Bundle, plan: Plan, progress: Progress
+    matrix: CellMatrix,
+    placed: PlacedCells | None,
+    species: SpeciesBundle,
+    options: CellOptions,
+    progress: Progress,
 ) -> tuple[NDArray[np.float32], NDArray[np.float32] | None]:
-    if placed and not plan.train:
-        return placed.embed(bundle.on(placed.regions.assembly.name).model(DEFAULT_MODEL), progress), None
+    if placed and not options.train:
+        return placed.embed(species.model(DEFAULT_MODEL), progress), None
     from peakmatch.features.cells.training import train_on_cells
 
-    return train_on_cells(matrix, seed=plan.seed, progress=progress)
+    return train_on_cells(matrix, seed=options.seed, progress=progress)
 
 
 def _usable(vectors: NDArray[np.float32], warnings: list[str]) -> NDArray[np.bool_]:
@@ -132,16 +130,12 @@ def _among_all(values: NDArray[Any], usable: NDArray[np.bool_], missing: float) 
 
 def _rank(
     matrix: CellMatrix,
-    placed: PlacedCells | None,
+    overall: NDArray[np.float64],
     clusters: Any,
-    bundle: Bundle,
-    plan: Plan,
+    ranker: Ranker | None,
     warnings: list[str],
 ) -> tuple[NDArray[np.bool_], list[CellCluster]]:
-    overall, pools, summaries = matrix.per_peak(np.ones(len(clusters))), [], []
-    ranker = placed and Ranker(
-        bundle.on(placed.regions.assembly.name), placed, overall > 0, plan.k, plan.filters
-    )
+    pools, summaries = [], []
     for code, name in enumerate(clusters.categories):
         members = clusters.codes == code
         pools.append(pool := pooled_peaks(matrix, members, overall))

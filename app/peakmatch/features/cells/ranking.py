@@ -22,7 +22,7 @@ _SPACE = "origin"
 
 def check_filters(bundle: SpeciesBundle, filters: list[LabelFilter]) -> None:
     keys = bundle.atlas.references.labels
-    misspelt = {one.key for one in filters} - set(map(column_key, keys))
+    misspelt = {rule.key for rule in filters} - set(map(column_key, keys))
     if misspelt or (filters and not bundle.atlas.references.passing(filters).any()):
         raise InputError(
             "bad_filter", f"The filters match no reference. The atlas has: {', '.join(sorted(keys))}."

@@ -47,10 +47,10 @@ def write_page(findings: Findings, page: Path, picture: Path) -> None:
     report.table([_cluster_row(cluster) for cluster in result.clusters])
     for cluster in result.clusters:
         rows = [
-            {"Ranking": name, "Reference": one.name, "Score": one.score}
-            | {key.capitalize(): one.labels.get(key) for key in MAIN_LABELS}
+            {"Ranking": name, "Reference": near.name, "Score": near.score}
+            | {key.capitalize(): near.labels.get(key) for key in MAIN_LABELS}
             for name, ranked in (("as they are", cluster.neighbors), ("by contrast", cluster.contrast))
-            for one in ranked
+            for near in ranked
         ]
         report.table(rows, folded=f"References nearest to {cluster.name}")
     report.write(page)

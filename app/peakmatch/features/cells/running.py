@@ -28,11 +28,7 @@ def new_folder(out: Path) -> Iterator[Path]:
 
 
 def locally(
-    matrix: Path,
-    peaks: Path | None,
-    barcodes: Path | None,
-    folder: Path,
-    chosen: dict[str, Any],
+    matrix: Path, peaks: Path | None, barcodes: Path | None, folder: Path, chosen: dict[str, Any]
 ) -> CellsResult:
     require_extra()
     from peakmatch.features.cells.matrix import Limits

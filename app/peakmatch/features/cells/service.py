@@ -40,19 +40,14 @@ def analyse_into(
     progress: Progress = silently,
 ) -> CellsResult:
     """Leave the `PARTS` in `folder`."""
-    from peakmatch.features.cells.analysis import Plan, analyse
+    from peakmatch.features.cells.analysis import analyse
     from peakmatch.features.cells.output import write_outputs
     from peakmatch.features.cells.reading import read_cells
 
-    chosen = options.model_dump(exclude={"name", "layer", "where"})
-    plan = Plan(
-        name=options.name or UNNAMED,
-        filters=parse_filters(options.where, bundle.schema),
-        **chosen,
-    )
+    parse_filters(options.where)  # a malformed one is refused before the matrix is read
     with tempfile.TemporaryDirectory() as scratch:
         matrix = read_cells(replace(source, layer=options.layer), limits, Path(scratch))
-        findings = analyse(matrix, bundle, plan, progress)
+        findings = analyse(matrix, bundle, options, progress)
         write_outputs(matrix, findings, folder)
     return findings.result
 
