@@ -11,7 +11,6 @@ from peakmatch_client.report import Cell, Column, Section
 
 if TYPE_CHECKING:
     from peakmatch_client import results
-    from peakmatch_client.records import FittedLabel
 
 MAIN_LABELS = ("target", "biosample", "tissue")
 _SAME_FILE = 0.99  # Jaccard index
@@ -108,20 +107,6 @@ def _prediction(key: str, prediction: results.Prediction) -> list[Cell]:
         Cell(f"{prediction.references:,}" if shown is prediction else ""),
         Cell("".join(f"{other.label} {percent(other.probability)}" for other in others[:1]), "quiet"),
     ]
-
-
-def fitted(labels: Sequence[FittedLabel]) -> Section:
-    numbers = (
-        Column(title, numeric=True) for title in ("Sets", "Values", "Cross-validated accuracy", "By guessing")
-    )
-    rows = []
-    for label in labels:
-        sets = sum(label.values.values())
-        accuracy = "unknown" if label.accuracy is None else f"{label.accuracy:.0%}"
-        figures = f"{sets:,}", f"{len(label.values):,}", accuracy, f"{max(label.values.values()) / sets:.0%}"
-        rows.append([Cell(text) for text in (label.key, label.species, *figures)])
-    note = Cell("Each set is left out in turn. Guessing always gives the commonest value.", "quiet")
-    return Section([Column("Label"), Column("Species", optional=True), *numbers], rows, [note])
 
 
 def quality(result: results.PredictResult) -> Section:

@@ -7,7 +7,8 @@ from typing import TypeVar
 from peakmatch.cli import terminal
 from peakmatch_client import Collection, Job, RegionSet
 from peakmatch_client.frames import Record
-from peakmatch_client.report import Cell, Column, Section
+from peakmatch_client.records import FittedLabel
+from peakmatch_client.report import Cell, Column, Report, Section
 from peakmatch_client.wording import labelled
 
 Item = TypeVar("Item", bound=Record)
@@ -68,6 +69,25 @@ def print_jobs(jobs: Iterable[Job], json: bool) -> None:
 def _job_row(job: Job) -> list[Cell]:
     status = Cell(f"{job.status}: {job.error.code}", "warning") if job.error else Cell(job.status)
     return [Cell(job.id, "quiet"), Cell(job.kind, "strong"), status, Cell(f"{job.created_at:%Y-%m-%d %H:%M}")]
+
+
+def print_fitted(collection: str, labels: Iterable[FittedLabel], json: bool) -> None:
+    if json:
+        for label in labels:
+            terminal.print_json(label)
+        return
+    numbers = (
+        Column(title, numeric=True) for title in ("Sets", "Values", "Cross-validated accuracy", "By guessing")
+    )
+    rows = []
+    for label in labels:
+        sets = sum(label.values.values())
+        accuracy = "unknown" if label.accuracy is None else f"{label.accuracy:.0%}"
+        figures = f"{sets:,}", f"{len(label.values):,}", accuracy, f"{max(label.values.values()) / sets:.0%}"
+        rows.append([Cell(text) for text in (label.key, label.species, *figures)])
+    note = Cell("Each set is left out in turn. Guessing always gives the commonest value.", "quiet")
+    columns = [Column("Label"), Column("Species", optional=True), *numbers]
+    terminal.print_report(Report(collection, [], [Section(columns, rows, [note])]))
 
 
 def _print(

@@ -59,19 +59,12 @@ def jobs(
 @app.command(rich_help_panel=options.STORE_PANEL)
 def fit(collection: Collection, json: options.Json = False, server: options.Server = None) -> None:
     """Learn a collection's own labels, for `predict --labels-from`."""
-    from peakmatch.cli import backends, terminal
-    from peakmatch_client import wording
+    from peakmatch.cli import backends, listings, terminal
     from peakmatch_client.records import FittedLabel
-    from peakmatch_client.report import Report
 
     with backends.connect_to_store(server) as store:
         job = store.fit_head(collection)
-    labels = [FittedLabel(**label) for label in (job.result or {})["labels"]]
-    if json:
-        for label in labels:
-            terminal.print_json(label)
-    else:
-        terminal.print_report(Report(collection, [], [wording.fitted(labels)]))
+    listings.print_fitted(collection, [FittedLabel(**label) for label in (job.result or {})["labels"]], json)
     terminal.print_note(f"Learned the labels of {collection}. Predict them with --labels-from.")
 
 
