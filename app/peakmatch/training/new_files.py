@@ -112,7 +112,7 @@ def _by_accession(rows: Sequence[SheetRow], bundle: Bundle) -> dict[str, str]:
     pairs = [
         (_accession(references.accessions[row]), references.ids[row])
         for references in (species.atlas.references for species in bundle.species.values())
-        for row in references.accessions.codes.nonzero()[0]
+        for row in references.accessions.codes.nonzero()[0].tolist()
     ]
     in_atlas = Counter(accession for accession, _ in pairs)
     in_sheet = Counter(_accession(row.labels.get("accession")) for row in rows)
@@ -148,6 +148,6 @@ def _read(row: SheetRow, bundle: Bundle, folder: Path, genome: str | None) -> Ne
 
 def _kept(path: Path) -> Fingerprint | None:
     """None, too, for one that an interruption cut short."""
-    with suppress(FileNotFoundError, isal_zlib.error):
+    with suppress(FileNotFoundError, isal_zlib.error):  # type: ignore[arg-type]  # isal's stubs
         return Fingerprint.from_bytes(path.read_bytes())
     return None

@@ -55,7 +55,7 @@ def analyse(
         [points] = [graph.umap(options.seed) for _ in progress([0], "Drawing the UMAP")]
         umap = _among_all(points, usable, np.nan)
     overall = matrix.per_peak(np.ones(len(vectors)))
-    ranker = placed and Ranker(species, placed, overall > 0, options.k, filters)
+    ranker = Ranker(species, placed, overall > 0, options.k, filters) if placed else None
     pooled, summaries = _rank(matrix, overall, clusters, ranker, warnings)
     result = CellsResult(
         file=options.name or UNNAMED,
