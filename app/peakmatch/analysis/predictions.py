@@ -87,7 +87,8 @@ def judge_file(
         return in_view_of_mixture(_by_pcc(bundle, fingerprint, within), mixture_of(judgements))
     if within is not None:
         for label in judgements.keys() - {"target"}:
-            judgements[label] = _restricted(judgements[label], bundle.atlas.column(label)[within])
+            allowed = bundle.atlas.references.labels[label].distinct(within)
+            judgements[label] = _restricted(judgements[label], allowed)
     return judgements
 
 
