@@ -40,7 +40,7 @@ def test_a_dropped_sheet_checks_its_files(page, server, peaks_of):
     expect(page.locator("main")).to_contain_text("Now drop the peak files of run.tsv")
     drop(page, files)
     verdicts = page.locator(".verdicts tbody td:nth-child(2)")
-    expect(verdicts).to_have_text(["agrees", "conflicts", "conflicts", "agrees", "refused"])
+    expect(verdicts).to_contain_text(["conflicts", "conflicts", "refused"])
 
     sent = []
     page.on("request", lambda request: "check/file" in request.url and sent.append(request.url))
@@ -53,6 +53,7 @@ def test_a_dropped_sheet_checks_its_files(page, server, peaks_of):
         expected = client.check(run, progress=False)
     assert "swap" in [finding.kind for finding in expected.findings]
     expect(page.locator(".findings tbody tr")).to_contain_text([found.message for found in expected.findings])
+    expect(verdicts).to_have_text([*(file.verdict for file in expected.files), "refused"])
     assert not sent
     rows = downloaded(page, "Verdicts TSV")
     assert [row["quality"] for row in rows[:4]] == [file.quality.verdict for file in expected.files]
@@ -75,7 +76,7 @@ def test_a_results_folder_is_checked_with_or_without_its_sheet(page, server, pea
     (tmp_path / "results/samplesheet.valid.csv").write_text(sheet)
     page.goto(f"{server.url}/#check")
     choose_files(page, tmp_path / "results", "Choose a folder")
-    expect(page.locator(".verdicts tbody td:nth-child(2)")).to_have_text(["agrees", "agrees"])
+    expect(page.locator(".verdicts td[data-heading=Target] .tag")).to_have_text(["CTCF", "H3K4me3"])
     expect(page.get_by_role("button", name="Clear the 4 files")).to_be_visible()
     page.get_by_label("Sample sheet").select_option(label="None")
     expect(page.locator("main")).to_contain_text("There is no sample sheet")

@@ -10,6 +10,8 @@ from tests.browser.driving import SHOWN, essence
 from tests.browser.needs import missing
 from tests.servers import PATIENCE, Process, free_port, wait_until
 
+pytestmark = pytest.mark.filterwarnings("ignore:'telnetlib' is deprecated")  # Marionette imports it
+
 TRACKS = "return document.querySelector('main .igv')?.shadowRoot?.querySelectorAll('.igv-track-label').length"
 
 

@@ -2,7 +2,7 @@
 
 import { action, capitalized, card, counted, download, h, muted, row, table } from "../plugins/dom.js";
 import { withControls } from "../plugins/messages.js";
-import { percent } from "../plugins/predictions.js";
+import { percent, termText } from "../plugins/predictions.js";
 import { tsvButton } from "../plugins/tsv.js";
 import { heatMap } from "./heat-map.js";
 
@@ -69,11 +69,13 @@ function fileCard({ files, bundle }, names, options) {
 }
 
 function labelCell({ checks, looks_like: looksLike }, key) {
-  const check = checks.find((found) => found.key === key);
-  const seen = looksLike[key] ?? check?.best;
-  if (!check) return seen && h("small", {}, `looks like ${seen}`);
-  const note = check.verdict === "agrees" ? percent(check.probability) : `looks like ${seen}`;
-  return [tag(check.verdict, check.stated), h("small", { title: check.reason }, note)];
+  const stated = checks.filter((check) => check.key === key);
+  if (!stated.length) return looksLike[key] && h("small", {}, `looks like ${looksLike[key]}`);
+  return stated.map(({ verdict, stated, probability, best, confident, reason, collection }) => {
+    const seen = (!collection && looksLike[key]) || termText({ label: best, confident });
+    const note = verdict === "agrees" ? percent(probability) : `looks like ${seen}`;
+    return [tag(verdict, stated), h("small", { title: reason }, note, collection && `, by ${collection}`)];
+  });
 }
 
 function downloadRow({ sample, file, verdict, reason, checks, looks_like, quality, findings, mixture, input, error }, bundle) {
