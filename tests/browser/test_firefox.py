@@ -10,7 +10,7 @@ from tests.browser.driving import SHOWN, essence
 from tests.browser.needs import missing
 from tests.servers import PATIENCE, Process, free_port, wait_until
 
-pytestmark = pytest.mark.filterwarnings("ignore:'telnetlib' is deprecated")  # Marionette imports it
+pytestmark = pytest.mark.filterwarnings("ignore:.*telnetlib")  # Marionette imports it
 
 TRACKS = "return document.querySelector('main .igv')?.shadowRoot?.querySelectorAll('.igv-track-label').length"
 
@@ -40,7 +40,7 @@ def firefox(tmp_path):
 
     with Firefox(program, tmp_path) as running:
         browser = Marionette(port=running.port)
-        browser.start_session(timeout=PATIENCE)
+        browser.start_session({"strictFileInteractability": False}, timeout=PATIENCE)
         browser.timeout.implicit = PATIENCE
         yield browser
         browser.delete_session()

@@ -97,7 +97,7 @@ export class Check {
 
   #form(sheet, { genome, collection }, collections) {
     const tables = this.run.items.filter(isTable).map(({ name }) => [name, name]);
-    const fitted = collections.filter(({ head }) => head?.fitted).map(({ id, title }) => [id, title]);
+    const stored = collections.filter(({ id, region_sets }) => id !== "reference" && region_sets > 0).map(({ id, title }) => [id, title]);
     const clear = () => {
       this.run.remove();
       go("check", {}, { replace: true });
@@ -107,7 +107,7 @@ export class Check {
       { class: "card filters", "aria-label": "Options", onchange: ({ target }) => change({ [target.name]: target.value }) },
       field("Sample sheet", select([["/", "None"], ...tables], { name: "sheet" }, sheet?.name)),
       assemblyField(this.models.genomes, genome),
-      fitted.length > 0 && field("Also by the labels of", select([["", "No collection"], ...fitted], { name: "collection" }, collection)),
+      stored.length > 0 && field("Also judge by", select([["", "No collection"], ...stored], { name: "collection" }, collection)),
       row(button(`Clear the ${counted(this.run.items.length, "file")}`, clear, { class: "small" })),
     );
   }
