@@ -16,7 +16,7 @@ CUT = "03_peak_calling/04_called_peaks/"
 LAYOUTS = {
     "chipseq 2.1": (
         "sample,fastq_1,fastq_2,replicate,antibody,control,control_replicate\n"
-        "IP,a,,1,CTCF,IN,1\nIP,b,,1,CTCF,IN,1\nIP,c,,10,CTCF,IN,1\nIN,d,,1,,,\n",
+        "IP,a,,1,CTCF,IN,1\nIP,b,,1,CTCF,IN,1\nIP,c,,10.0,CTCF,IN,1\nIN,d,,1,,,\n",
         {"IP_REP1": CHIP + "IP_REP1_peaks.narrowPeak", "IP_REP10": CHIP + "IP_REP10_peaks.narrowPeak"},
         [
             CHIP + "IP_REP1_summits.bed",

@@ -123,7 +123,7 @@ def _samples(table: Table) -> dict[str, tuple[int, dict[str, str]]]:
 def _pipeline_name(column: str, name: str, replicate: str | None) -> str:
     """In nf-core's results, a `sample` gains `_REP1`, and a `group` gains `_R1`."""
     mark = {"sample": "_REP", "group": "_R"}.get(column)
-    return f"{name}{mark}{replicate}" if mark and replicate else name
+    return f"{name}{mark}{replicate.removesuffix('.0')}" if mark and replicate else name
 
 
 def _is_control(labels: dict[str, str], named: set[str], has_peaks: bool) -> bool:
