@@ -157,14 +157,14 @@ def _in_view_of(biosample: Judgement, tissue: Judgement, resident: list[str]) ->
     columns = [column for column, name in enumerate(tissue.head.biosamples) if name in members]
     if not columns:
         return tissue
-    shared, chance = tissue.head.tree.holds(np.array(columns)).all(axis=0), biosample.probabilities[known]
+    shared = np.logical_and.reduce(tissue.head.tree.holds(np.array(columns)))
     if not shared[ROOT + 1 :].any():
         return tissue
     # What the shared terms gain, the terms outside them lose; those inside keep their shares.
     inner = np.flatnonzero(shared)[-1]
     own, terms = tissue.probabilities[inner].clip(1e-12, 1 - 1e-12), tissue.head.tree
     inside = (terms.first >= terms.first[inner]) & (terms.last <= terms.last[inner])
-    raised = max(own, chance)
+    raised = max(own, biosample.probabilities[known])
     outside = shared * raised + (tissue.probabilities - shared * own) * (1 - raised) / (1 - own)
     probabilities = np.where(inside & ~shared, tissue.probabilities * raised / own, outside)
     return replace(tissue, probabilities=probabilities, threshold=min(tissue.threshold, raised - 1e-9))

@@ -11,8 +11,8 @@ from peakmatch.models.calibration import Calibration, Evidence
 from peakmatch.models.term_tree import ROOT, TermTree
 
 PRECISION = 0.965
-THRESHOLDS = np.linspace(0.88, 0.98, 11)
-_MANY_FOREIGN = 100
+_THRESHOLD, _FEW_STUDIES_THRESHOLD, _HIGHEST_THRESHOLD = 0.88, 0.95, 0.98
+_MANY_STUDIES = 20
 _PRIOR_STRENGTH = 0.2
 _NOVELTY_STRENGTH = 1.5
 
@@ -27,16 +27,19 @@ class Trials:
     weight: NDArray[np.float64]
     whole: NDArray[np.bool_]
     """Whether each is a reference itself, and no altered copy."""
-    foreign: NDArray[np.bool_]
-    """Whether each was left out with its whole study."""
 
 
 def calibrate(
-    tree: TermTree, held_out: Trials, others: Sequence[Trials], prior: tuple[list[float], list[float]]
+    tree: TermTree,
+    held_out: Trials,
+    others: Sequence[Trials],
+    prior: tuple[list[float], list[float]],
+    studies: int,
 ) -> Calibration:
     """All trials shape the probabilities; `held_out` alone may raise the threshold.
 
     `prior` holds the coefficients of support and of doubt that a few files cannot move far from.
+    `studies` were left out whole; the probabilities that a few of them give are too sure of the next one.
     """
     choices = [_Choices.of(tree, trials) for trials in (held_out, *others)]
     start = np.concatenate([*prior, np.zeros(len(tree))])
@@ -50,13 +53,14 @@ def calibrate(
 
     fitted = minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7, "maxcor": 40}).x
     support, doubt, novelty = np.split(fitted, [len(prior[0]), shared])
-    calibration = Calibration(support, doubt, novelty, float(THRESHOLDS[0]))
-    if np.count_nonzero(held_out.foreign & held_out.whole) >= _MANY_FOREIGN:
+    calibration = Calibration(support, doubt, novelty, _THRESHOLD)
+    if studies >= _MANY_STUDIES:
         # These probabilities hold for strangers' files, and a cut-off fitted to a few errors would be noise.
         return calibration
     probabilities = calibration.probabilities(tree, held_out.evidence)
-    precise = (level for level in THRESHOLDS if _precision(probabilities >= level, held_out) >= PRECISION)
-    return replace(calibration, threshold=round(float(next(precise, THRESHOLDS[-1])), 2))
+    levels = np.arange(_FEW_STUDIES_THRESHOLD if studies else _THRESHOLD, _HIGHEST_THRESHOLD, 0.01)
+    precise = (level for level in levels if _precision(probabilities >= level, held_out) >= PRECISION)
+    return replace(calibration, threshold=round(float(next(precise, _HIGHEST_THRESHOLD)), 2))
 
 
 def accuracy(tree: TermTree, calibration: Calibration, trials: Trials) -> float | None:
@@ -70,8 +74,8 @@ def accuracy(tree: TermTree, calibration: Calibration, trials: Trials) -> float 
 
 
 def _precision(confident: NDArray[np.bool_], trials: Trials) -> float:
-    answered = trials.weight @ confident[:, ROOT + 1 :].any(axis=1)
-    return 1 - trials.weight @ (confident & ~trials.truth).any(axis=1) / max(answered, 1e-9)
+    answered = trials.weight[confident[:, ROOT + 1 :].any(axis=1)].sum()
+    return 1 - trials.weight[(confident & ~trials.truth).any(axis=1)].sum() / (answered + 1e-9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,5 +117,7 @@ class _Choices:
         on_child = self.weight[self.choice] * (odds / total[self.choice] - self.right)
         on_unseen = self.weight * (np.exp(unseen) / total - self.unseen)
         on_novelty = np.bincount(self.node, on_unseen, len(novelty))
-        gradient = np.concatenate([on_child @ self.support, on_unseen @ self.doubt, on_novelty])
+        gradient: NDArray[np.float64] = np.concatenate(
+            [on_child @ self.support, on_unseen @ self.doubt, on_novelty]
+        )
         return float(self.weight @ (np.log(total) - chosen)), gradient

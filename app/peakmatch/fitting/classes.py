@@ -110,6 +110,11 @@ class Classes:
     def trial_weight(self) -> NDArray[np.float64]:
         return np.sqrt(self.weight) * np.where(self.foreign, _FOREIGN_WEIGHT, 1)
 
+    @property
+    def studies(self) -> int:
+        """How many are left out whole."""
+        return len(np.unique(self.study[self.foreign]))
+
     def files(self, without: NDArray[np.int64]) -> NDArray[np.int64]:
         column = np.delete(self.column, without)
         return np.bincount(column[column >= 0], minlength=len(self.cancer))

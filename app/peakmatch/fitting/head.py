@@ -77,14 +77,15 @@ class HeadFit:
         held_out = self._trials(classes.study, 1)
         # Users also bring what the references lack, replicates of references, and references themselves.
         others = [self._trials(files, _REPLICATE_SHARE), self._trials(files, _SAME_FILE_SHARE, keep=True)]
-        if (
-            len(classes.tree.leaves) > 2
-        ):  # Of two (treated, control), leaving one out shows nothing of a third.
+        # Of two values (treated, control), leaving one out shows nothing of a third.
+        if len(classes.tree.leaves) > 2:
             others.append(self._trials(classes.value, classes.unseen_share))
         experts = [_EXPERTS_PRIOR / len(self._experts)] * len(self._experts)
         if self._carried is not None:
             experts = [*(prior / 2 for prior in experts), _CARRIED_PRIOR]
-        calibration = calibrate(classes.tree, held_out, others, (experts + _SUPPORT_PRIOR, _DOUBT_PRIOR))
+        calibration = calibrate(
+            classes.tree, held_out, others, (experts + _SUPPORT_PRIOR, _DOUBT_PRIOR), classes.studies
+        )
         landmark_column = np.full(len(self._labelled), -1)
         landmark_column[self._labelled] = self._column[self._landmarks]
         return Head(
@@ -144,12 +145,12 @@ class HeadFit:
             rows, landmarks = self._of(files)
             similarities = self._kernel[rows]
             if keep:
-                scores = [ridge.scores(rows) for ridge in self._ridges]
+                by_expert = [ridge.scores(rows) for ridge in self._ridges]
             else:
-                scores = [ridge.scores_without(rows, landmarks) for ridge in self._ridges]
+                by_expert = [ridge.scores_without(rows, landmarks) for ridge in self._ridges]
                 similarities[:, landmarks] = -1
             groups = np.tile(classes.groups(files[:0] if keep else files), (len(rows), 1))
-            parts.append((rows, np.stack(scores, axis=1), similarities, groups))
+            parts.append((rows, np.stack(by_expert, axis=1), similarities, groups))
         rows, scores, similarities, groups = map(np.concatenate, zip(*parts, strict=True))
         carried = None if self._carried is None else self._carried[rows]
         nearest = best_by_column(similarities, self._column[self._landmarks], len(classes.cancer))
@@ -157,6 +158,5 @@ class HeadFit:
             classes.tree, scores.swapaxes(0, 1), carried, nearest, groups, classes.cancer, self._regions[rows]
         )
         weight = (classes.trial_weight[self._file] * self._share)[rows]
-        weight *= share * min(np.count_nonzero(classes.column >= 0), _MAX_TRIED / 3) / weight.sum()
-        truth, foreign = classes.tree.holds(self._column[rows]), classes.foreign[self._file[rows]]
-        return Trials(evidence, truth, weight, self._share[rows] == 1, foreign)
+        weight *= share * min(float(np.count_nonzero(classes.column >= 0)), _MAX_TRIED / 3) / weight.sum()
+        return Trials(evidence, classes.tree.holds(self._column[rows]), weight, self._share[rows] == 1)

@@ -23,10 +23,7 @@ def calibrate_pcc(latent: NDArray[np.float32], classes: Classes) -> Calibration:
             np.where(group[rows, None] == group, -1, pcc), classes.column, len(classes.cancer)
         )
         weight = share * classes.trial_weight[rows]
-        return Trials(
-            weigh_pcc(tree, best), tree.holds(classes.column[rows]), weight, weight > 0, classes.foreign[rows]
-        )
+        return Trials(weigh_pcc(tree, best), tree.holds(classes.column[rows]), weight, weight > 0)
 
-    return calibrate(
-        tree, leaving_out(classes.study, 1), [leaving_out(classes.value, classes.unseen_share)], _PRIOR
-    )
+    unseen = leaving_out(classes.value, classes.unseen_share)
+    return calibrate(tree, leaving_out(classes.study, 1), [unseen], _PRIOR, classes.studies)

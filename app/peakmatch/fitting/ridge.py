@@ -52,10 +52,10 @@ class Ridge:
         )
         return reach.T, np.linalg.solve(system, errors)
 
-    def scores(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+    def scores(self, rows: NDArray[np.int64]) -> NDArray[np.floating]:
         return self._kernel[rows] @ self.weights
 
-    def scores_without(self, rows: NDArray[np.int64], landmarks: NDArray[np.int64]) -> NDArray[np.float64]:
+    def scores_without(self, rows: NDArray[np.int64], landmarks: NDArray[np.int64]) -> NDArray[np.floating]:
         """The scores of the rows that are left out."""
         kernel, (reach, lost) = self._kernel[rows], self.without(rows, landmarks)
         return kernel @ self.weights - (kernel @ reach) @ lost
