@@ -7,6 +7,7 @@ The rest are scored. The biosample head never learned a file's experiment, nor a
 """
 
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -153,6 +154,20 @@ def score(trials: list[Trial], corpus: Corpus) -> None:
             print(f"{kind}: {len(found)} of {len(own)} ({len(found) / len(own):.1%}){named}")
 
 
+def time_pure_files(corpus: Corpus) -> None:
+    """Under heads that never learned them, since a reference itself is dismissed sooner."""
+    atlas, kernel, spent = corpus.atlas, corpus.species.kernel, []
+    tried = np.arange(len(atlas.profiles)) % 10 == 0
+    head = corpus.heads_without(tried).by_label["biosample"]
+    for file in map(atlas.inputs.take, np.flatnonzero(tried).tolist()):
+        similarities, start = kernel.similarities(file), time.process_time()
+        mixtures.find_mixture(head, kernel, similarities, file.profiles)
+        spent.append(1000 * (time.process_time() - start))
+    print(
+        f"CPU time for a pure file: mean {np.mean(spent):.2f} ms, 95th percentile {np.quantile(spent, 0.95):.2f} ms"
+    )
+
+
 if __name__ == "__main__":
     files, fitting = Corpus(Path(sys.argv[1])), "--fit" in sys.argv
     half = Trials(files, 0 if fitting else 1)
@@ -161,3 +176,4 @@ if __name__ == "__main__":
         fit(tried)
     else:
         score(tried, files)
+        time_pure_files(files)

@@ -17,8 +17,8 @@ from peakmatch.models.term_tree import TermTree
 from peakmatch.models.universe import Profile, count
 from peakmatch_client.results import Mixture, MixturePart
 
-WEIGHTS = np.array([2.01, 1.79, 0.14, -1.69, 1.09, 2.73, 2.4, -0.32, 0.24, 0.67, 0.39, 0.74, 0.16, -4.31])
-CUT = 0.35
+WEIGHTS = np.array([2.06, 1.86, 0.51, -2.17, 0.83, 1.66, 2.43, -0.09, 0.09, 0.59, 0.37, 0.69, -0.04, -4.82])
+CUT = -1.76
 """A logistic regression on `Parts.evidence`, from `python -m benchmarks.mixtures --fit`."""
 
 _LEAST_SCORE = 0.08
