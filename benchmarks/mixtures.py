@@ -164,7 +164,7 @@ def time_pure_files(corpus: Corpus) -> None:
         mixtures.find_mixture(head, kernel, similarities, file.profiles)
         spent.append(1000 * (time.process_time() - start))
     print(
-        f"CPU time for a pure file: mean {np.mean(spent):.2f} ms, 95th percentile {np.quantile(spent, 0.95):.2f} ms"
+        f"CPU ms for a pure file: mean {np.mean(spent):.2f}, 95th percentile {np.quantile(spent, 0.95):.2f}"
     )
 
 
