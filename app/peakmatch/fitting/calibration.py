@@ -12,8 +12,7 @@ from peakmatch.models.term_tree import ROOT, TermTree
 
 PRECISION = 0.965
 _THRESHOLD, _FEW_STUDIES_THRESHOLD, _HIGHEST_THRESHOLD = 0.88, 0.95, 0.98
-_MANY_STUDIES = 20
-_PRIOR_STRENGTH = 0.2
+MANY_STUDIES = 20
 _NOVELTY_STRENGTH = 1.5
 
 
@@ -29,22 +28,30 @@ class Trials:
     """Whether each is a reference itself, and no altered copy."""
 
 
+@dataclass(frozen=True)
+class Prior:
+    """The coefficients that a few files cannot move far from."""
+
+    support: list[float]
+    doubt: list[float]
+    strength: float = 0.2
+
+
 def calibrate(
     tree: TermTree,
     held_out: Trials,
     others: Sequence[Trials],
-    prior: tuple[list[float], list[float]],
+    prior: Prior,
     studies: int,
 ) -> Calibration:
     """All trials shape the probabilities; `held_out` alone may raise the threshold.
 
-    `prior` holds the coefficients of support and of doubt that a few files cannot move far from.
     `studies` were left out whole; the probabilities that a few of them give are too sure of the next one.
     """
     choices = [_Choices.of(tree, trials) for trials in (held_out, *others)]
-    start = np.concatenate([*prior, np.zeros(len(tree))])
+    start = np.concatenate([prior.support, prior.doubt, np.zeros(len(tree))])
     shared = len(start) - len(tree)
-    strength = np.repeat([_PRIOR_STRENGTH, _NOVELTY_STRENGTH], [shared, len(tree)])
+    strength = np.repeat([prior.strength, _NOVELTY_STRENGTH], [shared, len(tree)])
 
     def objective(values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         away = values - start
@@ -52,9 +59,9 @@ def calibrate(
         return sum(losses) + strength @ away**2 / 2, sum(gradients) + strength * away
 
     fitted = minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7, "maxcor": 40}).x
-    support, doubt, novelty = np.split(fitted, [len(prior[0]), shared])
+    support, doubt, novelty = np.split(fitted, [len(prior.support), shared])
     calibration = Calibration(support, doubt, novelty, _THRESHOLD)
-    if studies >= _MANY_STUDIES:
+    if studies >= MANY_STUDIES:
         # These probabilities hold for strangers' files, and a cut-off fitted to a few errors would be noise.
         return calibration
     probabilities = calibration.probabilities(tree, held_out.evidence)

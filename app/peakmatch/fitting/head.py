@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.fitting.calibration import Trials, accuracy, calibrate
+from peakmatch.fitting.calibration import MANY_STUDIES, Prior, Trials, accuracy, calibrate
 from peakmatch.fitting.classes import Classes
 from peakmatch.fitting.ridge import Ridge
 from peakmatch.models.head import Head, best_by_column, on_columns, weigh
@@ -17,7 +17,8 @@ _MAX_TRIED = 5000
 _MAX_TRIED_NODES = 2_500_000
 _COPY_WEIGHT, _SMALL_COPY_WEIGHT = 0.5, 0.02
 _REPLICATE_SHARE, _SAME_FILE_SHARE = 0.1, 0.02
-_EXPERTS_PRIOR, _CARRIED_PRIOR = 6.0, 6.0
+_FEW_STUDIES_STRENGTH = 2.0
+_EXPERTS_PRIOR, _CARRIED_PRIOR = 6.0, 10.0
 _SUPPORT_PRIOR = [4.0, 3.0, *[0.0] * 19]
 _DOUBT_PRIOR = [3.5, *[0.0] * 13]
 """Under the priors, a score of 0.2 is as likely as a value that the references lack."""
@@ -82,10 +83,11 @@ class HeadFit:
             others.append(self._trials(classes.value, classes.unseen_share))
         experts = [_EXPERTS_PRIOR / len(self._experts)] * len(self._experts)
         if self._carried is not None:
-            experts = [*(prior / 2 for prior in experts), _CARRIED_PRIOR]
-        calibration = calibrate(
-            classes.tree, held_out, others, (experts + _SUPPORT_PRIOR, _DOUBT_PRIOR), classes.studies
-        )
+            experts = [*(prior / 4 for prior in experts), _CARRIED_PRIOR]
+        prior = Prior(experts + _SUPPORT_PRIOR, _DOUBT_PRIOR)
+        if 0 < classes.studies < MANY_STUDIES:
+            prior = replace(prior, strength=_FEW_STUDIES_STRENGTH)
+        calibration = calibrate(classes.tree, held_out, others, prior, classes.studies)
         landmark_column = np.full(len(self._labelled), -1)
         landmark_column[self._labelled] = self._column[self._landmarks]
         return Head(

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.fitting.calibration import Trials, calibrate
+from peakmatch.fitting.calibration import MANY_STUDIES, Prior, Trials, calibrate
 from peakmatch.fitting.classes import Classes
 from peakmatch.models.calibration import Calibration
 from peakmatch.models.head import best_by_column, weigh_pcc
 from peakmatch.models.space import Space
 
-_PRIOR = [10.0], [7.0, 0.0]
+_PRIOR = Prior([10.0], [7.0, 0.0])
 _MAX_TRIED = 1200
 
 
@@ -25,5 +25,6 @@ def calibrate_pcc(latent: NDArray[np.float32], classes: Classes) -> Calibration:
         weight = share * classes.trial_weight[rows]
         return Trials(weigh_pcc(tree, best), tree.holds(classes.column[rows]), weight, weight > 0)
 
-    unseen = leaving_out(classes.value, classes.unseen_share)
+    # RE-VAE has seen every file that is tried here, which flatters a small atlas most.
+    unseen = leaving_out(classes.value, classes.unseen_share * (1 if classes.studies >= MANY_STUDIES else 5))
     return calibrate(tree, leaving_out(classes.study, 1), [unseen], _PRIOR, classes.studies)
