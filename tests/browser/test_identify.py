@@ -200,7 +200,7 @@ def test_a_mouse_file_has_its_genome_and_human_neighbours(page, server, peaks_of
 
 
 def test_a_mixture_shows_its_parts(page, server, peaks_of):
-    peaks = "".join(peaks_of("open chromatin", biosample, peaks=40_000) for biosample in ("K562", "HepG2"))
+    peaks = "".join(peaks_of("open chromatin", biosample, peaks=30_000) for biosample in ("K562", "HepG2"))
     identify(page, server, {"mixed.bed": peaks})
     parts = server.http.post("/v1/predict", content=peaks).json()["mixture"]["parts"]
     expect(page.locator(".mixture li")).to_contain_text([part["label"] for part in parts])

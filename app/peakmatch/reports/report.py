@@ -14,13 +14,14 @@ from typing import Any
 from peakmatch_client.report import Cell, Column, Section, render
 
 COLOURS = (
-    *("#1f5fa8", "#e08a00", "#1b9e77", "#d1495b", "#7b52ab", "#56b4e9"),
+    *("#0f766e", "#e08a00", "#1f5fa8", "#d1495b", "#7b52ab", "#56b4e9"),
     *("#8c613c", "#e377c2", "#9aa61e", "#1c2430"),
 )
 _DRAWING = threading.RLock()  # matplotlib's settings are global
 _PLOT_STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "axes.edgecolor": "#8a94a1",
+    "axes.formatter.limits": (-3, 7),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",

@@ -52,7 +52,7 @@ def write_page(findings: Findings, page: Path, picture: Path) -> None:
             for name, ranked in (("as they are", cluster.neighbors), ("by contrast", cluster.contrast))
             for near in ranked
         ]
-        report.table(rows, folded=f"References nearest to {cluster.name}")
+        report.table(rows, folded=f"References nearest to cluster {cluster.name}")
     report.write(page)
 
 
@@ -83,7 +83,8 @@ def _draw_map(axes: Any, findings: Findings) -> None:
         handles.append(axes.scatter(*own.T, color=colours[code % len(colours)], **style))
         if len(own) and len(cluster.name) <= 3:
             box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
-            axes.text(*np.median(own, axis=0), printable(cluster.name), ha="center", va="center", bbox=box)
+            look = {"ha": "center", "va": "center", "size": 12, "weight": "bold", "bbox": box}
+            axes.text(*np.median(own, axis=0), printable(cluster.name), **look)
     axes.set(xticks=[], yticks=[], xlabel="UMAP 1", ylabel="UMAP 2")
     axes.figure.legend(
         handles[:_IN_LEGEND],

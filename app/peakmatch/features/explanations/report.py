@@ -127,6 +127,6 @@ def _along_genome(axes: Any, found: Explanation) -> None:
                     gene, (origin + region.start, region.effect), (3, 2), textcoords="offset points", size=8
                 )
         ticks[origin + span / 2], origin = chrom.removeprefix("chr"), origin + 1.05 * span
-    axes.set_xticks(list(ticks), list(ticks.values()), size=7)
+    axes.set_xticks(list(ticks), list(ticks.values()), size=7, rotation=90)
     axes.set(xlabel="Chromosome", ylabel="Effect")
     axes.margins(x=0.02, y=0.1)

@@ -115,7 +115,7 @@ export class Collections {
     const fit = async () => {
       const job = await client.json(`${collectionPath(collection.id)}/head`, {}, null, "POST");
       const { labels } = await client.follow(job.id, (status) => show(this.#status, state("pending", `Fitting: ${status}…`)));
-      const learnt = labels.map(({ key, accuracy }) => `${key} (${percent(accuracy)} right when held out)`).join(", ");
+      const learnt = labels.map(({ key, accuracy }) => (accuracy === null ? key : `${key} (${percent(accuracy)} right when held out)`)).join(", ");
       show(this.#status, h("p", { class: "notice done" }, `Fitted ${learnt}. In a file's results, choose “Labels from” ${collection.title}.`));
       this.#refresh();
     };
