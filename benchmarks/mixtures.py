@@ -134,9 +134,7 @@ def score(trials: list[Trial], corpus: Corpus) -> None:
         for kind in trial.kinds:
             by_kind[kind].append(trial)
     for kind, own in sorted(by_kind.items()):
-        found = [
-            trial for trial in own if trial.parts and trial.parts.evidence @ mixtures.WEIGHTS > mixtures.CUT
-        ]
+        found = [trial for trial in own if trial.parts and trial.parts.are_mixed()]
         shares = []
         for trial in found if own[0].truth else []:
             parts = trial.parts.mixture().parts

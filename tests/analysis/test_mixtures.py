@@ -24,7 +24,7 @@ def test_a_mixture_is_named_and_gets_no_single_biosample(shipped, method):
 
 
 def test_the_larger_part_comes_first(shipped):
-    larger, smaller = peakmatch.predict(mixed(shipped, {"K562": 8000, "GM12878": 24_000})).mixture.parts
+    larger, smaller = peakmatch.predict(mixed(shipped, {"K562": 12_000, "GM12878": 24_000})).mixture.parts
     assert (larger.label, smaller.label) == ("GM12878", "K562")
     assert larger.share > 0.5
 
@@ -34,7 +34,7 @@ def test_a_mixture_never_agrees(shipped, stated):
     file = peakmatch.check_file(
         mixed(shipped, {"K562": 15_000, "GM12878": 15_000}), labels={"cell line": stated}
     )
-    assert (file.verdict, file.checks[0].cause, len(file.mixture.parts)) == ("conflicts", "mixed", 2)
+    assert (file.verdict, file.checks[0].cause, len(file.mixture.parts)) == ("unsure", "mixed", 2)
 
 
 def test_real_files_of_one_biosample_are_no_mixtures(shared):

@@ -131,22 +131,26 @@ class OwnFit(HeadsFit):
         heads = super().heads()
         if len(self.atlas.profiles) > _FEW + _FRAME:
             return heads
-        guesses, by_label = self.guesses(heads), {}
-        for label, head in heads.by_label.items():
-            values = self.atlas.column(label)
-            recurring = np.array([head.references.get(value, 0) > 1 for value in values.tolist()])
-            right = (np.array(guesses[label]) == values)[recurring]
-            by_label[label] = replace(head, accuracy=float(right.mean()) if len(right) else None)
+        by_label = {}
+        for label, leads in self.leads(heads).items():
+            tried = leads[~np.isnan(leads)]
+            by_label[label] = replace(
+                heads.by_label[label], accuracy=float(np.mean(tried > 0)) if len(tried) else None
+            )
         return replace(heads, by_label=by_label)
 
-    def guesses(self, heads: Heads) -> dict[str, list[str]]:
-        """By label, the value that scores best for each set once it is left out."""
-        guesses: dict[str, list[str]] = {label: [] for label in heads.by_label}
-        for row in range(len(self.atlas.profiles)):
-            for label, head in self.without(heads, np.array([row])).by_label.items():
-                scores = head.tree.sums(head.scores(self._rows.similarities[:, row]).mean(axis=0))
-                guesses[label].append(head.tree.names[head.tree.leaves[scores[head.tree.leaves].argmax()]])
-        return guesses
+    def leads(self, heads: Heads) -> dict[str, NDArray[np.float64]]:
+        """By how much each left-out set's own value outscores the next; NaN if no other set has it."""
+        leads = {label: np.full(len(self.atlas.profiles), np.nan) for label in heads.by_label}
+        for row, reference in enumerate(self.atlas.references):
+            for label, head in (
+                self.without(heads, np.array([row])).by_label.items() if reference.labels else ()
+            ):
+                if head.references.get(value := reference.labels.get(label, "")):
+                    tree, scores = head.tree, head.scores(self._rows.similarities[:, row]).mean(axis=0)
+                    own, by_leaf = np.array(tree.names)[tree.leaves] == value, tree.sums(scores)[tree.leaves]
+                    leads[label][row] = by_leaf[own].max() - by_leaf[~own].max()
+        return leads
 
     def _classes(self, label: str) -> Classes:
         alone, usual = np.arange(len(self.atlas.profiles)), super()._classes(label)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from peakmatch.models.head import Head
 from peakmatch.models.kernel import VIEWS, Kernel
-from peakmatch.models.term_tree import TermTree
+from peakmatch.models.term_tree import ROOT, TermTree
 from peakmatch.models.universe import Profile, count
 from peakmatch_client.results import Mixture, MixturePart
 
@@ -31,7 +31,7 @@ def find_mixture(
 ) -> Mixture | None:
     """`head` is that of the biosample, and `similarities` are the file's under `kernel`."""
     parts = Parts.of(head, kernel, similarities, profile)
-    return parts.mixture() if parts and parts.evidence @ WEIGHTS > CUT else None
+    return parts.mixture() if parts and parts.are_mixed() else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +75,13 @@ class Parts:
             np.sqrt(max(0, energy[0] - energy[first] - energy[second])),
         ]
         return cls(head, (first, second), energy, np.array(evidence))
+
+    def are_mixed(self) -> bool:
+        """Two values right under one broadest term, as stem cell lines are, are too alike."""
+        tree, nodes = self.head.tree, list(self.lineages)
+        first, second = tree.parent[nodes]
+        siblings = first == second != ROOT and tree.is_leaf[nodes].all()
+        return bool(not siblings and self.evidence @ WEIGHTS > CUT)
 
     def mixture(self) -> Mixture:
         strengths = np.sqrt(self.energy[list(self.lineages)])

@@ -13,7 +13,7 @@ ODDS = 100
 WELL_KNOWN = 3
 """Independent experiments behind a term, for it to be ruled out."""
 
-VERDICTS: dict[Cause, Verdict] = {"matches": "agrees", "differs": "conflicts", "mixed": "conflicts"}
+VERDICTS: dict[Cause, Verdict] = {"matches": "agrees", "differs": "conflicts"}
 _REASONS: dict[Cause, str] = {
     "matches": "It looks like {label} ({own}).",
     "differs": "It looks like {seen}, not {tested}.",

@@ -21,6 +21,8 @@ from peakmatch_client.checks import LabelCheck
 
 _LEARNABLE = 0.4
 """How far from guessing the commonest value towards never being wrong a lab's own label must get."""
+_CLEAR = 0.9
+"""The accuracy that will do instead in an audit, once the suspects are set aside."""
 
 
 def statements(vocabulary: Vocabulary, labels: Mapping[str, str]) -> dict[str, Statement]:
@@ -53,16 +55,12 @@ class History:
             return
         self._likeness = Likeness(np.array([sketch(file.profile) for file in files]))
         self._learn(files, rows)
-        self.labels = [
-            label for label, head in self._own.heads.by_label.items() if _is_learnable(label, head)
-        ]
-        if distrust and self.labels:
-            trusted = self._trusted(rows)
-            self.labels = [
-                label for label in self.labels if len({row.get(label) for row in trusted} - {None}) > 1
-            ]
-            if self.labels and trusted != rows:
-                self._learn(files, trusted)
+        learnable = {label for label, head in self._own.heads.by_label.items() if _is_learnable(label, head)}
+        if distrust and (trusted := self._trusted(rows)) != rows:
+            self._learn(files, trusted)
+            heads = self._own.heads.by_label
+            learnable |= {label for label, head in heads.items() if (head.accuracy or 0) >= _CLEAR}
+        self.labels = [label for label in self.labels if label in learnable]
 
     def checks(
         self,
@@ -97,12 +95,13 @@ class History:
         return self._likeness.at_least(DUPLICATE, sketch(fingerprint.profile))
 
     def _trusted(self, rows: Sequence[dict[str, str]]) -> list[dict[str, str]]:
-        """Without the values that two or more other files have, and that the file is not taken for."""
-        heads, trusted = self._own.heads, [dict(row) for row in rows]
-        for label, guesses in self._fit.guesses(heads).items():
-            for row, guess in zip(trusted, guesses, strict=False):
-                if heads.by_label[label].references.get(row.get(label, ""), 0) > 2 and row[label] != guess:
-                    del row[label]
+        """Without each label's most contradicted quarter at most. Every value keeps two files."""
+        trusted = [dict(row) for row in rows]
+        for label, leads in self._fit.leads(self._own.heads).items():
+            left = dict(self._own.heads.by_label[label].references)
+            for row in np.argsort(leads)[: sum(left.values()) // 4].tolist():
+                if leads[row] < 0 and left[rows[row][label]] > 2:
+                    left[trusted[row].pop(label)] -= 1
         return trusted
 
 
