@@ -74,7 +74,7 @@ def test_a_private_collection_leaves_no_trace_for_others(site, http, peaks, scop
     refused = [other.get(path + end) for end in ("", "/neighbors", "/predictions", "/file")]
     refused += [other.patch(path, json={}), other.delete(path), other.get(f"/v1/jobs/{receipt['job_id']}")]
     for name in ("secret", collection):
-        refused += [other.get(f"/v1/collections/{name}{end}") for end in ("", "/vectors")]
+        refused += [other.get(f"/v1/collections/{name}{end}") for end in ("", "/vectors", "/files")]
         refused += [other.delete(f"/v1/collections/{name}"), other.post(f"/v1/collections/{name}/head")]
         refused += [
             other.post("/v1/search", content=peaks(), params={p: name}) for p in ("collection", "labels_from")
