@@ -20,11 +20,12 @@ def example_peaks(
     seed: int = 0,
     genome: str = "hg38",
     target: str = "H3K4me3",
-    biosample: str = "K562",
+    biosample: str | None = None,
     peaks: int = 20_000,
 ) -> bytes:
     """narrowPeak text with made-up peaks in regions that the references of one experiment cover."""
     bundle = bundle.on(genome)
+    biosample = biosample or ("MEL" if bundle.name == "mouse" else "K562")
     filters = [
         LabelFilter.parse(text, bundle.schema) for text in (f"target={target}", f"biosample={biosample}")
     ]

@@ -164,6 +164,12 @@ def test_the_example_never_overwrites(cli, tmp_path):
     assert cli("embed", out, "--json").objects[0]["input"]["genome"] == "hg19"
 
 
+def test_a_mouse_assembly_gives_a_mouse_example(cli, tmp_path):
+    assert cli("example", "--genome", "mm10", "--out", tmp_path / "mouse.bed").status == 0
+    answer = cli("predict", tmp_path / "mouse.bed", "--json").objects[0]
+    assert (answer["input"]["genome"], answer["predictions"]["biosample"]["label"]) == ("mm10", "MEL")
+
+
 def imported_by(arguments, env, **options):
     """What a command printed, and the packages that it imported."""
     command = [sys.executable, "-X", "importtime", *PEAKMATCH[1:], *arguments]

@@ -13,7 +13,7 @@ app = typer.Typer()
 
 @app.command(rich_help_panel=options.QUESTION_PANEL)
 def example(
-    genome: Annotated[str, typer.Option(metavar="G", help="hg38 or hg19.")] = "hg38",
+    genome: Annotated[str, typer.Option(metavar="G", help="hg19, hg38, mm9, mm10 or mm39.")] = "hg38",
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where to write it; by default standard output.")
     ] = None,
