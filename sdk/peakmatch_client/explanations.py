@@ -45,7 +45,7 @@ class Explained(Record):
 
 class Outcome(Record):
     score: float = Field(description="A class's ridge score (1 is ideal), or a neighbour's score in search.")
-    probability: float | None = Field(description="Null for a neighbour, and outside the ten best classes.")
+    probability: float | None = Field(description="Null for a neighbour.")
 
     def __str__(self) -> str:
         if self.probability is None:
