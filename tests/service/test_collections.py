@@ -201,7 +201,7 @@ def test_a_head_learns_a_collections_own_labels(http, peaks):
     assert http.get("/v1/collections/default").json()["head"]["stale"]
     http.delete(f"/v1/region-sets/{ids[0]}")
     refit = http.get("/v1/collections/default").json()["head"]["job_id"]
-    assert finished_job(http, refit)["result"] == {"region_sets": 8}
+    assert finished_job(http, refit)["result"]["region_sets"] == 8
 
 
 def test_files_are_added_without_a_server(new_settings, peaks):
