@@ -63,10 +63,10 @@ def test_random_lists_of_much_covered_regions_find_nothing_unless_matching_is_le
         overlaps = backgrounds.Overlaps([matching])(shipped.atlas.profiles, rows)
         return (statistics.Tests.of(overlaps, matching.sizes).q <= 0.05).any()
 
-    lists = [promoter_like(shipped, size, rng) for size in np.geomspace(50, 20_000, 40).astype(int)]
+    lists = [promoter_like(shipped, size, rng) for size in np.geomspace(50, 20_000, 120).astype(int)]
     everything = np.ones_like(lists[0])
-    assert sum(finds(backgrounds.matched(shipped, listed, everything)) for listed in lists) <= 2
-    assert finds(backgrounds.as_given(lists[10], everything))
+    assert sum(finds(backgrounds.matched(shipped, listed, everything)) for listed in lists) <= 0.05 * len(lists)
+    assert finds(backgrounds.as_given(lists[30], everything))
 
 
 def test_runs_of_neighbours_count_as_fewer_regions(shipped):

@@ -86,7 +86,8 @@ def test_a_bulk_upload_passes_bad_files_and_resumes(client, bundle, tmp_path, ca
 def test_a_listing_goes_through_every_page(client, bundle):
     listing = client.list_region_sets(collection="reference", limit=300)
     assert len(listing.first_page.items) == 300
-    assert sorted(one.id for one in listing) == sorted(one.id for one in bundle.atlas.references)
+    references = [one for species in bundle.bundle.species.values() for one in species.atlas.references]
+    assert sorted(one.id for one in listing) == sorted(one.id for one in references)
     assert len(listing.to_pandas()) == listing.total
 
 

@@ -177,7 +177,7 @@ def test_the_export_holds_the_vectors_that_embed_gives(http, peaks, model):
     row = {"id": set_id, "name": "a.bed", "labels": [("donor", "1")], "vector": embedded["vector"]}
     assert table.to_pylist() == [row]
     assert table.schema.metadata[b"bundle"].decode() == embedded["bundle"]
-    assert len(exported("reference")) == http.get("/v1/collections/reference").json()["region_sets"]
+    assert len(exported("reference")) == http.get("/v1/models").json()["species"]["human"]["references"]
 
 
 def test_a_head_learns_a_collections_own_labels(http, peaks):

@@ -201,14 +201,14 @@ def test_a_disk_that_takes_no_more_refuses_uploads_and_loses_none(embedded, peak
 
 def test_a_disk_that_really_fills_up(tmp_path, peaks):
     """The server's home is a small file system that only it can see."""
-    mounting = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=80m tmpfs "$0" && exec "$@"', tmp_path]
+    mounting = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=160m tmpfs "$0" && exec "$@"', tmp_path]
     if not shutil.which("unshare") or subprocess.run([*mounting, "true"], capture_output=True).returncode:
         pytest.skip("needs a private mount namespace")
     with Server(environment(tmp_path, lease_seconds=LEASE), [*mounting, *PEAKMATCH]) as server:
         http, ballast = server.http, Path(f"/proc/{server.popen.pid}/root{tmp_path}/ballast")
         receipts = [upload(http, peaks(seed)) for seed in range(4)]
         with pytest.raises(OSError, match="No space"):
-            ballast.write_bytes(bytes(80 << 20))
+            ballast.write_bytes(bytes(160 << 20))
         refusal = http.post("/v1/region-sets", content=peaks(4))
         assert (refusal.status_code, refusal.json()["code"]) == (507, "disk_full")
         assert http.post("/v1/search", content=peaks()).is_success
