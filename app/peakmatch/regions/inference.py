@@ -128,8 +128,7 @@ def infer_assembly(peaks: Peaks, maps: Mapping[str, AssemblyMap], declared: str 
     if declared is not None and genome_name(declared) not in maps:
         raise InputError(
             "genome_unsupported",
-            f"This bundle serves {_listed(maps)}, not {declared!r}. "
-            "Lift the file over, or train a bundle for it.",
+            f"This bundle serves {_listed(maps)}, not {declared!r}. {_other_bundle(maps)}",
         )
     candidates = dict(zip(maps, _candidates(peaks, [known.assembly for known in maps.values()]), strict=True))
     _require_known_chromosomes(peaks, candidates)
@@ -148,13 +147,20 @@ def infer_assembly(peaks: Peaks, maps: Mapping[str, AssemblyMap], declared: str 
         raise InputError(
             "genome_unsupported",
             f"{_likeness(peaks, maps)}: peaks lie outside the chromosomes of {_listed(maps)}, which this "
-            "bundle serves. Lift the file over, or train a bundle for its assembly.",
+            f"bundle serves. {_other_bundle(maps)}",
         )
     raise InputError(
         "genome_undetermined",
         f"The assembly cannot be told from these {len(peaks):,} peaks. "
         f"Give it as the genome option ({_listed(possible, 'or')}).",
     )
+
+
+def _other_bundle(maps: Mapping[str, AssemblyMap]) -> str:
+    upgrade = (
+        "" if "mm10" in maps else " The shipped one serves mouse; `peakmatch bundle use` moves a store to it."
+    )
+    return f"Lift the file over, or train a bundle for its assembly.{upgrade}"
 
 
 def _listed(names: Iterable[str], conjunction: str = "and") -> str:
