@@ -134,24 +134,26 @@ def requests(bundle: Path, file: Path) -> dict[str, float]:
 
 
 def rare_values(small: SpeciesBundle, large: SpeciesBundle) -> None:
-    """Held-out real files of values whose few references are none of the large atlas's landmarks."""
+    """How often a held-out real file's value is the best guess, and how often among the first five."""
     human = Bundle.load(SHIPPED_BUNDLE).first
-    heading(
-        "Label", "Values", "Without a landmark", "Files", "Best guess, first five: real atlas", "Large atlas"
-    )
+
+    def found(species: SpeciesBundle, label: str, files: NDArray[np.int64]) -> str:
+        first = among = 0
+        for reference in map(human.atlas.references.__getitem__, files.tolist()):
+            ranking = predict(species, reference_fingerprint(human, reference.id))[label].ranking
+            first += reference.labels[label] == ranking[0].label
+            among += reference.labels[label] in [entry.label for entry in ranking[:5]]
+        return f"{first}, {among}"
+
+    heading("Label", "Values", "Rare values", "Files", "Real references alone", "Large atlas")
     for label, files in rare_files(human.atlas)[0].items():
-        values, truth = large.heads.by_label[label].references, human.atlas.column(label)
-        lacking = values.keys() - set(large.atlas.column(label)[large.heads.landmarks])
-        asked = [file for file in files if truth[file] in lacking]
-        found = []
-        for species in (small, large):
-            first = among = 0
-            for file in asked:
-                query = reference_fingerprint(human, human.atlas.references.ids[file])
-                ranking = [entry.label for entry in predict(species, query)[label].ranking]
-                first, among = first + (truth[file] == ranking[0]), among + (truth[file] in ranking[:5])
-            found.append(f"{first}, {among}")
-        row(label, len(values), len(lacking), len(asked), *found)
+        column, learned = large.atlas.column(label), large.heads.by_label[label].references
+        values = (
+            f"{len(learned):,} of {len(set(column.tolist()) - {''}):,}, on {sum(learned.values()):,} files"
+        )
+        has_landmark = np.isin(human.atlas.column(label)[files], column[large.heads.landmarks])
+        for kind, asked in (("with a landmark", files[has_landmark]), ("without", files[~has_landmark])):
+            row(label, values, kind, len(asked), found(small, label, asked), found(large, label, asked))
 
 
 def compare(file: Path, folder: Path, references: int) -> None:
@@ -160,19 +162,20 @@ def compare(file: Path, folder: Path, references: int) -> None:
 
     os.environ["PEAKMATCH_CACHE"], os.environ["PEAKMATCH_HOME"] = str(folder / "cache"), str(folder / "home")
     large, small = folder / str(references), folder / "0"
-    for bundle in (small, large):
+    for bundle in (large, small):
         if not (bundle / "manifest.json").exists():
             cpu, memory = cpu_and_own_memory(step(bundle, "--references", bundle.name, "--step", "build"))
             print(f"Fitting and writing {bundle}: {cpu:.0f} CPU seconds, {memory:.1f} GB\n", flush=True)
     rare_values(Bundle.load(small).first, Bundle.load(large).first)
     columns = []
     for bundle in (SHIPPED_BUNDLE, large):
+        command, env = [PEAKMATCH, "search", file], os.environ | {"PEAKMATCH_BUNDLE": str(bundle)}
+        # The first run also fills the cache.
+        runs = [cpu_and_own_memory(command, env=env, stdout=subprocess.DEVNULL)[0] for _ in range(3)]
         with (folder / "requests.json").open("w+") as answers:
             _, memory = cpu_and_own_memory(step(bundle, "--step", "requests"), stdout=answers)
             answers.seek(0)
             seconds = json.load(answers)
-        command, env = [PEAKMATCH, "search", file], os.environ | {"PEAKMATCH_BUNDLE": str(bundle)}
-        runs = [cpu_and_own_memory(command, env=env, stdout=subprocess.DEVNULL)[0] for _ in range(3)]
         columns.append((seconds | {"`peakmatch search`, the whole process": statistics.median(runs)}, memory))
     print()
     heading("CPU time of", "Shipped atlas", f"{references:,} references", "Ratio")

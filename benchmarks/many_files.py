@@ -1,12 +1,13 @@
 """`atlas add` and `train` on thousands of small files derived from a sheet's.
 
 python -m benchmarks.many_files SHEET FOLDER add 5000
-python -m benchmarks.many_files SHEET FOLDER train 2500 10000
+python -m benchmarks.many_files SHEET FOLDER train 2500 10000 [--small-models]
 """
 
 import argparse
 import csv
 import os
+import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -20,6 +21,16 @@ from peakmatch.sheets.reading import read_sheet
 
 PEAKS = 3000
 SOURCES = 300
+SMALL_MODELS = """
+import sys
+from pathlib import Path
+from peakmatch.training.genome_files import GenomeFiles
+from peakmatch.training.pipeline import train
+from peakmatch.training.settings import TrainingSettings, VaeSettings, Word2VecSettings
+word2vec = Word2VecSettings(shuffles=1, tokens_per_shuffle=500_000)
+settings = TrainingSettings(universe_size=25_600, word2vec=word2vec, vae=VaeSettings(epochs=1))
+train(Path(sys.argv[1]), Path(sys.argv[2]), settings, GenomeFiles())
+"""
 
 
 def small_files(sheet: Path, folder: Path, count: int) -> list[dict[str, str]]:
@@ -80,9 +91,11 @@ def add(files: list[dict[str, str]], folder: Path) -> tuple[float, float]:
     return measured
 
 
-def train(files: list[dict[str, str]], folder: Path) -> tuple[float, float]:
-    sheet = write_table(folder / "sheet.tsv", files)
-    return cpu_and_own_memory([PEAKMATCH, "train", sheet, "--out", folder / "trained"])
+def train(files: list[dict[str, str]], folder: Path, *, small_models: bool) -> tuple[float, float]:
+    sheet, out = write_table(folder / "sheet.tsv", files), folder / "trained"
+    if small_models:
+        return cpu_and_own_memory([sys.executable, "-c", SMALL_MODELS, sheet, out])
+    return cpu_and_own_memory([PEAKMATCH, "train", sheet, "--out", out])
 
 
 if __name__ == "__main__":
@@ -91,12 +104,13 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path, help="for the files and bundles")
     parser.add_argument("command", choices=("add", "train"))
     parser.add_argument("files", type=int, nargs="+")
+    parser.add_argument("--small-models", action="store_true", help="an eighth of the regions, one epoch")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     os.environ |= {"PEAKMATCH_HOME": str(arguments.folder / "home"), "NO_PROXY": "127.0.0.1"}
     os.environ["PEAKMATCH_CACHE"] = str(arguments.folder / "cache")
     heading("Files", "CPU seconds", "Own memory")
     for count in arguments.files:
-        measure = add if arguments.command == "add" else train
+        measure = add if arguments.command == "add" else partial(train, small_models=arguments.small_models)
         seconds, memory = measure(small_files(arguments.sheet, arguments.folder, count), arguments.folder)
         row(f"{count:,}", f"{seconds:.0f}", f"{memory:.1f} GB")
