@@ -2,7 +2,7 @@
 
 python -m benchmarks.mixtures SAMPLE_SHEET [--fit]
 
-Every other target, and every other study or experiment, serves `--fit`, which prints the detector's weights.
+Every other study or experiment, pure and mixed, serves `--fit`, which prints the detector's weights.
 The rest are scored. The biosample head never learned a file's experiment, nor a pure file's small study.
 """
 
@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
 
 from benchmarks.corpus import Corpus
 from peakmatch.analysis import mixtures
@@ -26,7 +27,7 @@ from peakmatch.models.universe import count
 from peakmatch.regions.region_set import RegionSet
 
 PROJECTS = ("ENCODE", "Roadmap")
-FALSE_ALARMS = 0.01
+FALSE_ALARMS = 0.015
 RATIOS = (1, 3, 9)
 
 
@@ -37,27 +38,34 @@ class Trial:
     truth: tuple[str, ...] = ()
     """The biosamples of a mixture, the larger part first."""
 
+    def is_even_and_located(self) -> bool:
+        tree = self.parts.head.tree
+        own = np.isin(np.array(tree.names)[tree.leaf_of_column], self.truth)
+        return self.kinds[0] == "1:1" and set(mixtures.lineages(tree)[own]) == set(self.parts.lineages)
+
 
 class Trials:
     def __init__(self, corpus: Corpus, half: int) -> None:
-        self._corpus, self._half, self._species = corpus, half, corpus.species
+        self._corpus, self._species = corpus, corpus.species
         heads = self._species.heads
         self._species.heads = replace(heads, by_label={"biosample": heads.by_label["biosample"]})
         self._target, self._biosample, self._study, self._peaks = (
             corpus.atlas.column(key) for key in ("target", "biosample", "study", "peaks")
         )
         self._experiment = self._biosample + "|" + self._target
+        self._foreign = ~np.isin(self._study, PROJECTS)
+        self._group = np.where(self._foreign, self._study, self._experiment)
+        self._in_half = np.isin(self._group, np.unique(self._group)[half::2])
 
     def pure(self) -> Iterator[Trial]:
-        atlas, foreign = self._corpus.atlas, ~np.isin(self._study, PROJECTS)
-        group, terms = np.where(foreign, self._study, self._experiment), self._species.schema["biosample"]
-        for name in np.unique(group)[self._half :: 2]:
+        atlas, group, terms = self._corpus.atlas, self._group, self._species.schema["biosample"]
+        for name in np.unique(group[self._in_half]):
             head = self._corpus.heads_without(group == name).by_label["biosample"]
             for row in np.flatnonzero(group == name).tolist():
                 whole = (terms.id(self._biosample[row]) or "").startswith("UBERON")
                 kinds = [
                     "pure",
-                    *["pure, other studies"] * int(foreign[row]),
+                    *["pure, other studies"] * int(self._foreign[row]),
                     *["pure, whole tissues"] * whole,
                 ]
                 yield Trial(kinds, self._parts(head, atlas.inputs.take(row)))
@@ -86,8 +94,9 @@ class Trials:
         lineage = dict(zip(np.array(tree.names)[tree.leaf_of_column], mixtures.lineages(tree), strict=True))
         targets = {name: len(set(self._target[self._biosample == name])) for name in lineage}
         usable = (self._peaks == "called") & np.array([targets.get(name, 0) > 1 for name in self._biosample])
+        usable &= self._in_half
         genome = self._corpus.atlas.references.genomes.texts()
-        for target in np.unique(self._target[usable])[self._half :: 2]:
+        for target in np.unique(self._target[usable]):
             pairs = [
                 (a, b)
                 for a, b in combinations(
@@ -95,7 +104,7 @@ class Trials:
                 )
                 if lineage[self._biosample[a]] != lineage[self._biosample[b]] and genome[a] == genome[b]
             ]
-            yield from (pairs[at] for at in rng.permutation(len(pairs))[: int(1.5 * len(pairs) ** 0.5)])
+            yield from (pairs[at] for at in rng.permutation(len(pairs))[: int(2 * len(pairs) ** 0.5)])
 
     def _cut(self, row: int, regions: float) -> RegionSet:
         whole, low, high = self._corpus.regions(row), 0.0, 1.0
@@ -116,10 +125,11 @@ class Trials:
 
 
 def fit(trials: list[Trial]) -> None:
-    tried = [trial for trial in trials if trial.parts and trial.kinds[0] != "9:1"]
+    """On pure files, and on the even mixtures whose two lineages are the candidates."""
+    tried = [trial for trial in trials if trial.parts and (not trial.truth or trial.is_even_and_located())]
     evidence = np.array([trial.parts.evidence for trial in tried])
-    model = LogisticRegression(C=3, max_iter=5000).fit(evidence, [bool(trial.truth) for trial in tried])
-    weights = model.coef_[0].round(2)
+    model = LogisticRegression().fit(scale(evidence), [bool(trial.truth) for trial in tried])
+    weights = (model.coef_[0] / evidence.std(axis=0)).round(2)
     pure = [
         trial.parts.evidence @ weights if trial.parts else -1e9
         for trial in trials

@@ -1,7 +1,7 @@
 """Whether a file holds two biosamples, which two, and in roughly what shares.
 
 The biosample head's ridge scores are linear, so both parts of a mixture score. So does a lineage that only
-resembles the file; what tells them apart is whether the file covers that lineage's own regions.
+resembles the file; what tells them apart is whether the file contains that lineage's own regions.
 """
 
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ from peakmatch.models.term_tree import ROOT, TermTree
 from peakmatch.models.universe import Profile, count
 from peakmatch_client.results import Mixture, MixturePart
 
-WEIGHTS = np.array([2.06, 1.86, 0.51, -2.17, 0.83, 1.66, 2.43, -0.09, 0.09, 0.59, 0.37, 0.69, -0.04, -4.82])
-CUT = -1.76
+WEIGHTS = np.array([0.83, 1.04, 1.47, -7.59, -3.17, -10.13, 7.74, 4.3, -17.1, -1.17])
+CUT = -7.93
 """A logistic regression on `Parts.evidence`, from `python -m benchmarks.mixtures --fit`."""
 
 _LEAST_SCORE = 0.08
@@ -56,23 +56,22 @@ class Parts:
         present = np.unique(lineage[head.groups > 0])
         if len(present) < 2 + _OTHER_LINEAGES:
             return None
-        first, second, third = present[np.argsort(-energy[present])[:3]].tolist()
-        strengths = np.sqrt(energy[[first, second, third]])
-        if strengths[1] < _LEAST_SCORE:
+        first, second = present[np.argsort(-energy[present])[:2]].tolist()
+        if energy[second] < _LEAST_SCORE**2:
             return None
-        nearness = similarities[VIEWS.index("rare")] + similarities[VIEWS.index("common")] / 2
         columns = [int(np.where(lineage == part, scores, -1).argmax()) for part in (first, second)]
-        covered, expected = _own_regions(head, kernel, nearness, columns, profile)
-        excess, regions = (covered - expected).clip(0), count(profile)
+        *own, others = _nearest_landmarks(head, similarities, columns)
+        if not all(len(rows) for rows in (*own, others)):
+            return None
+        rare, domains = similarities[[VIEWS.index("rare"), VIEWS.index("domains")]]
         evidence = [
-            *np.log(strengths + 0.01),
-            *tree.sums(scores)[[first, second]],
-            *by_expert[:, columns[1]][[0, -1]],
-            *np.log((covered + 5) / (expected + 5)),
-            *np.log(excess / regions + 0.002),
-            np.log(regions),
-            np.log(tree.sums(head.groups)[second]),
+            *_coverage(kernel.overlaps.landmarks, own, others, profile),
+            *(domains[rows].max() - domains[others].max() for rows in own),
+            rare[own[1]].max() - rare[others].max(),
+            tree.sums(scores)[second],
+            np.log(np.linalg.norm(by_expert[-1, lineage == second].clip(0)) + 0.02),
             np.sqrt(max(0, energy[0] - energy[first] - energy[second])),
+            tree.parent[first] == tree.parent[second] != ROOT,
         ]
         return cls(head, (first, second), energy, np.array(evidence))
 
@@ -107,23 +106,36 @@ def lineages(tree: TermTree) -> NDArray[np.int64]:
     return np.array([tree.path(leaf)[-2:][0] for leaf in tree.leaf_of_column.tolist()])
 
 
-def _own_regions(
-    head: Head, kernel: Kernel, nearness: NDArray[np.float32], columns: list[int], profile: Profile
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """Of the regions that the references of only one of two columns have: how many the file covers, and how
-    many it would at its rate in regions that neither has, and that as many other lineages share."""
-    order = np.argsort(-nearness)
+def _nearest_landmarks(
+    head: Head, similarities: NDArray[np.float32], columns: list[int]
+) -> list[NDArray[np.int64]]:
+    """A few of each column's, and last one each of the nearest other lineages."""
+    order = np.argsort(-similarities[VIEWS.index("rare")] - similarities[VIEWS.index("common")] / 2)
     order = order[head.landmark_column[order] >= 0]
     column, lineage = head.landmark_column[order], lineages(head.tree)
     found, nearest = np.unique(lineage[column], return_index=True)
     others = order[np.sort(nearest[~np.isin(found, lineage[columns])])[:_OTHER_LINEAGES]]
-    own = [order[column == part][:_OWN_REFERENCES] for part in columns]
-    profiles = kernel.overlaps.landmarks[np.concatenate([*own, others])]
-    *parts, background = np.split(profiles, np.cumsum([len(rows) for rows in own]))
+    return [*(order[column == part][:_OWN_REFERENCES] for part in columns), others]
+
+
+def _coverage(
+    landmarks: Profile, own: list[NDArray[np.int64]], others: NDArray[np.int64], profile: Profile
+) -> NDArray[np.float64]:
+    """The logarithms of each part's containment, and of the lesser of their enrichments.
+
+    Containment is the largest share that the file covers of one landmark's specific regions: those that the
+    other part lacks, and at most one other lineage has. Enrichment compares the regions of only one part with
+    those of neither, among regions that equally many other lineages share.
+    """
+    parts, strata = [landmarks[rows] for rows in own], _strata(landmarks[others])
     first, second = (np.bitwise_or.reduce(part, axis=0) for part in parts)
-    cells = np.array([first & ~second, second & ~first, ~(first | second)])[:, None] & _strata(background)
-    covered, regions = count(cells & profile), count(cells)
-    return covered[:2].sum(axis=1), regions[:2] @ ((covered[2] + 0.5) / (regions[2] + 1))
+    cells = np.array([first & ~second, second & ~first, ~(first | second)])[:, None] & strata
+    specific = [part & (cell[0] | cell[1]) for part, cell in zip(parts, cells[:2], strict=True)]
+    containment = [((count(regions & profile) + 0.5) / (count(regions) + 20)).max() for regions in specific]
+    covered, sizes = count(cells & profile), count(cells)
+    expected = sizes[:2] @ ((covered[2] + 0.5) / (sizes[2] + 1))
+    enrichment = (covered[:2].sum(axis=1) + 5) / (expected + 5)
+    return np.log(np.array([*containment, enrichment.min()]))
 
 
 def _strata(profiles: Profile) -> Profile:
