@@ -65,7 +65,9 @@ def test_random_lists_of_much_covered_regions_find_nothing_unless_matching_is_le
 
     lists = [promoter_like(shipped, size, rng) for size in np.geomspace(50, 20_000, 120).astype(int)]
     everything = np.ones_like(lists[0])
-    assert sum(finds(backgrounds.matched(shipped, listed, everything)) for listed in lists) <= 0.05 * len(lists)
+    assert sum(finds(backgrounds.matched(shipped, listed, everything)) for listed in lists) <= 0.05 * len(
+        lists
+    )
     assert finds(backgrounds.as_given(lists[30], everything))
 
 

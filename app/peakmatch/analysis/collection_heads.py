@@ -154,8 +154,8 @@ class OwnFit(HeadsFit):
 
     def _classes(self, label: str) -> Classes:
         alone, usual = np.arange(len(self.atlas.profiles)), super()._classes(label)
-        own = {field.name: getattr(usual, field.name) for field in fields(usual)}
-        return _OwnClasses(**own | {"group": alone, "study": alone, "foreign": alone < 0})
+        own = _OwnClasses(*(getattr(usual, field.name) for field in fields(usual)))
+        return replace(own, group=alone, study=alone, foreign=alone < 0)
 
 
 class _OwnClasses(Classes):
