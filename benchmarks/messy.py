@@ -12,7 +12,8 @@ def run(inputs: Inputs) -> None:
     for path in inputs.sizes():
         forms = {"clean": path.read_bytes(), "messy": inputs.messy(path).read_bytes()}
         runs = {
-            form: partial(embed, inputs.bundle, data, model="region-set2vec") for form, data in forms.items()
+            form: partial(embed, inputs.bundle.bundle, data, model="region-set2vec")
+            for form, data in forms.items()
         }
         if (runs["clean"]()[1] != runs["messy"]()[1]).any():
             raise RuntimeError(f"The mess changed the vector of {path}.")

@@ -46,7 +46,13 @@ def medians(
 def whole_process(command: Sequence[object], **popen: Any) -> float:
     """The seconds that a command takes."""
     words = [str(word) for word in command]
-    return seconds_of(lambda: subprocess.run(words, capture_output=True, check=True, **popen))
+
+    def run() -> None:
+        done = subprocess.run(words, capture_output=True, **popen)
+        if done.returncode and not done.stdout:  # a batch that refuses one of its files also exits with 1
+            raise RuntimeError(done.stderr[-2000:])
+
+    return seconds_of(run)
 
 
 def seconds_and_memory(command: Sequence[object], **popen: Any) -> tuple[float, float]:
