@@ -126,6 +126,51 @@ def test_one_of_several_contrasts_is_named_and_takes_its_own_p(marked):
     assert (early.up.regions, early.down, late.up, late.down.regions) == (100, None, None, 70)
 
 
+VCF = "{chrom}\t{at}\t.\tA\tG\t50\tPASS\tEND={at}"
+VARIANTS = {
+    "VCF": ("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n", VCF),
+    "VCF without its header": ("", VCF),
+    "start = end": ("", "{chrom}\t{at}\t{at}\trs{row}"),
+    "start = end, named": ("chr,start,end\n", "{chrom},{at},{at}"),
+    "two columns": ("", "{chrom}\t{at}"),
+    "with a p-value": ("", "{number} {at} 3e-9"),
+    "with a count": ("", "{chrom}\t{at}\t12"),
+    "after an id": ("", "rs{row}\t{number}\t{at}"),
+    "PLINK": (" CHR  SNP  BP  A1  P\n", "  {number}  rs{row}  {at}  A  1e-8"),
+    "GWAS Catalog": ("DISEASE/TRAIT\tCHR_ID\tCHR_POS\n", "Platelet count\t{number}\t{at}"),
+    "R's row names": ('"chr" "pos"\n', '"{row}" {number} {at}'),
+    "pandas' row names": (",chrom,position\n", "{row},{number},{at}"),
+    "ids": ("", "{number}:{at}:A:G"),
+    "GTEx's ids": ("variant_id\n", "{chrom}_{at}_A_G_b37"),
+}
+
+
+@pytest.mark.parametrize("form", VARIANTS)
+def test_variants_are_read_as_they_are_saved_but_are_no_peaks(marked, form):
+    header, line = VARIANTS[form]
+    rows = [(chrom, start, start + 1) for chrom, start, _ in marked["K562"][:60]]
+    lines = (
+        line.format(row=row, chrom=chrom, number=chrom[3:], at=at)
+        for row, (chrom, _, at) in enumerate(rows, 1)
+    )
+    data = (header + "\n".join(lines)).encode()
+    found, expected = (peakmatch.enrich(one, genome="hg19", strict=True) for one in (data, bed(rows)))
+    assert (found.input.regions, found.references) == (60, expected.references)
+    everything = data + b"\n" + line.format(row=61, chrom="chr1", number=1, at=1_000_000).encode()
+    assert peakmatch.enrich(bed(rows[:9]), everything, genome="hg19").background_size >= 51
+    if "VCF" in form:
+        with pytest.raises(PeakmatchError, match=r"VCF.*peakmatch enrich"):
+            peakmatch.search(data, genome="hg19")
+
+
+def test_a_table_of_positions_is_split_too(marked):
+    lines = ["cpg,chr,pos,logFC,adj.P.Val"]
+    for kind, change in (("K562", 2), ("HeLa-S3", -2)):
+        lines += [f"cg{start},{chrom},{start},{change},0.01" for chrom, start, _ in marked[kind]]
+    found = peakmatch.enrich("\n".join(lines).encode(), genome="hg19")
+    assert [way.references[0].labels["biosample"] for way in (found.up, found.down)] == ["K562", "HeLa-S3"]
+
+
 def test_refusals_name_their_cause(marked, shipped):
     listed, hg38 = bed(marked["K562"]), example_peaks(shipped, peaks=5000, genome="hg38")
     for code, words, arguments, options in [

@@ -32,7 +32,7 @@ class Question:
 
 
 def read_question(bundle: Bundle, data: bytes, background: bytes | None, options: EnrichOptions) -> Question:
-    peaks = read_peaks(data, strict=options.strict)
+    peaks = read_peaks(data, strict=options.strict, variants=True)
     changes = read_changes(data, options.fold_change, options.fdr)
     placement = _place(bundle, peaks, background, options)
     assembly = placement.regions.assembly
@@ -87,7 +87,9 @@ def _place(bundle: Bundle, peaks: Peaks, background: bytes | None, options: Enri
 
 def _place_background(bundle: Bundle, data: bytes, genome: str | None, strict: bool) -> Placement:
     try:
-        return place(read_peaks(data, strict=strict), bundle.maps, genome=genome, strict=strict)
+        return place(
+            read_peaks(data, strict=strict, variants=True), bundle.maps, genome=genome, strict=strict
+        )
     except InputError as error:
         which = f"The background must be on {genome}, as the list is" if genome else ""
         opening = which if error.code == "genome_mismatch" else "The background cannot be used"

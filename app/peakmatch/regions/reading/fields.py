@@ -28,6 +28,7 @@ _FIELD = {
 }
 _START, _END = "(?:start|begin)", "(?:end|stop)"
 _CHROM = "(?:chr|chrom|chromosome|seqnames?|seqid|contig|scaffold)"
+is_chromosome_name = re.compile(rf"x?{_CHROM}(?:name|id)?").fullmatch
 _ROLES = [
     # The usual names first, so that `start` wins over `gene_start`.
     (re.compile(rf"x?{_CHROM}"), re.compile(rf"{_CHROM}(?:name|id|hg\d+)|(?:peak|region){_CHROM}")),

@@ -8,6 +8,7 @@ _CALL = "Call peaks from it, for example with MACS, and send the peak file."
 _SEND = "Send a peak file, such as BED or narrowPeak."
 _UNPACK = "Unpack it and send the peak file inside."
 _EXPORT = "Save the peaks as tab-separated text or CSV."
+_VCF = "a VCF file of variants", "Use `peakmatch enrich` to see what they are enriched in."
 _DOWNLOAD = "The download probably failed: fetch the file itself again."
 
 _OPENINGS = [
@@ -17,7 +18,7 @@ _OPENINGS = [
     (rb">.*\r?\n[A-Za-z]{10}", "a FASTA file of sequences", _SEND),
     (rb"\x26\xfc\x8f\x88|\x88\x8f\xfc\x26", "a bigWig signal track", _CALL),
     (rb"((track|browser|#).*\n)*(fixed|variable)Step\s", "a wiggle signal track", _CALL),
-    (rb"##fileformat=VCF|BCF\x02", "a VCF file of variants", _SEND),
+    (rb"BCF\x02", "a BCF file of variants", "Convert it with `bcftools view`, and use `peakmatch enrich`."),
     (rb"(TBI|CSI|BAI)\x01", "the index of another file", _SEND),
     (
         rb"\xd0\xcf\x11\xe0|PK\x03\x04(?s:.*)(xl/|\[Content_Types\]|opendocument)",
@@ -41,7 +42,7 @@ _foreign_opening = re.compile(
     b"|".join(b"(?P<_%d>%s)" % (row, pattern) for row, (pattern, _, _) in enumerate(_OPENINGS))
 ).match
 _ROWS = [
-    (r"[^\t]+\t\d+\t[^\t]+\t[ACGTN]+\t[ACGTN.,<*][^\t]*\t[^\t]+\t[^\t]+\t", "a VCF file of variants", _SEND),
+    (r"[^\t]+\t\d+\t[^\t]+\t[ACGTN]+\t[ACGTN.,<*][^\t]*\t[^\t]+\t[^\t]+\t", *_VCF),
     (
         r"[^\t]+\t\d+\t[^\t]+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t[^\t]+\t\d+\t",
         "a SAM file of aligned reads",
@@ -63,8 +64,10 @@ _ROWS = [
 ]
 
 
-def refuse_foreign_opening(head: bytes) -> None:
+def refuse_foreign_opening(head: bytes, *, variants: bool) -> None:
     head = head[:4096].removeprefix(b"\xef\xbb\xbf")
+    if head.startswith(b"##fileformat=VCF") and not variants:
+        raise _foreign(*_VCF)
     if match := _foreign_opening(head):
         raise _foreign(*_OPENINGS[int(str(match.lastgroup)[1:])][1:])
 

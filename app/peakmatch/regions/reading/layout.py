@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from peakmatch.errors import InputError
-from peakmatch.regions.reading import dialects, fields, notation
+from peakmatch.regions.reading import dialects, fields, notation, positions
 from peakmatch.regions.reading.fields import Header, Places, is_chromosome, is_filler, is_locus, is_number
 from peakmatch.regions.reading.foreign import refuse_foreign_rows
 from peakmatch.regions.reading.scanner import Columns
@@ -46,15 +46,18 @@ class _Line:
     text: str
 
 
-def sniff(block: bytes, signal: int | None = None) -> Layout:
+def sniff(block: bytes, signal: int | None = None, *, variants: bool = False) -> Layout:
     """`signal` is a column to read in place of the layout's own."""
     comments, top = _top_lines(block)
     if not top:
         raise no_rows()
-    refuse_foreign_rows([line.text for line in top[:5]])
     sample = [line.text for line in top] + _spread_lines(block, top[-1].end)
-    header = next(filter(None, map(fields.parse_header, [*sample[: len(top)], *reversed(comments)])), None)
-    separator, places, rows = _best_reading(sample, header)
+    headings = [*sample[: len(top)], *reversed(comments)]
+    header = next(filter(None, map(positions.parse_header, headings)), None) if variants else None
+    if not (single_bases := variants and positions.reading(sample, header)):
+        refuse_foreign_rows([line.text for line in top[:5]])
+        header = next(filter(None, map(fields.parse_header, headings)), None)
+    separator, places, rows = single_bases or _best_reading(sample, header)
     if not rows:
         raise _unrecognised(top, header)
     titles = _titles(top, separator, places)
@@ -67,11 +70,13 @@ def sniff(block: bytes, signal: int | None = None) -> Layout:
     dialect = dialects.identify(table, names, places)
     dialect = dialect if signal is None else dialect._replace(signal=signal)
     _refuse_split_thousands(rows, separator, places)
-    columns = _columns(table, separator, places, dialect)
+    columns = _columns(table, separator, places, dialect)._replace(variants=int(variants))
     typical = tuple(column[len(column) // 2] for column in table)
     body = (titles[-1].end, titles[-1].number) if titles else (0, 0)
     above = frozenset(line.text for line in titles)
-    return Layout(dialect.name, columns, typical, tuple(names), header, above, *body)
+    return Layout(
+        "positions" if single_bases else dialect.name, columns, typical, tuple(names), header, above, *body
+    )
 
 
 def no_rows() -> InputError:

@@ -74,6 +74,8 @@ class Columns(NamedTuple):
     signal_thousands: int = COMMA
     decimal_comma: int = 1
     """Whether a comma in the signal may be its decimal mark."""
+    variants: int = 0
+    """1 if a row that ends where it starts is the one base at that position, counted from 1."""
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any, size: int) -> Any:
@@ -371,7 +373,7 @@ def scan(
             signal = _signal(text, edges, count, separator, columns)
             if rounded and start == end:
                 tally[COLLAPSED] += 1
-            start -= columns.base
+            start -= columns.base | (columns.variants & (start == end))
             has_name = 0 < high - low <= _LONGEST_NAME and text[np.uint64(low)] != HASH
             good = has_name and has_start and has_end and start < end
             if good:
