@@ -10,7 +10,7 @@ from peakmatch_client.backend import segment
 from peakmatch_client.checks import CheckResult, FileEvidence, Format, RunPlan
 from peakmatch_client.jobs import PATIENCE, Jobs
 from peakmatch_client.parallel import outcomes
-from peakmatch_client.peaks import Peaks, as_name, content, files_below, shown_name
+from peakmatch_client.peaks import File, Peaks, as_name, content, files_below, shown_name, with_options
 from peakmatch_client.records import Job, Refusal
 from peakmatch_client.report import printable
 
@@ -18,11 +18,9 @@ Location = str | os.PathLike[str]
 
 
 class Checks(Jobs):
-    def check(
-        self, files: Iterable[tuple[Peaks, Mapping[str, Any]]], *, threads: int = 4, progress: bool = True
-    ) -> CheckResult:
+    def check(self, files: File | Iterable[File], *, threads: int = 4, progress: bool = True) -> CheckResult:
         """Check a run, as in `check([("a.bed", {"labels": {"target": "CTCF"}}), ...])`. Nothing is stored."""
-        return self.compare_files(self._check_each(list(files), threads, progress))
+        return self.compare_files(self._check_each(list(with_options(files)), threads, progress))
 
     def check_sheet(
         self, sheet: Location, peaks: Location, *, threads: int = 4, progress: bool = True, **options: Any

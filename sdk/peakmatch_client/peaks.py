@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -27,6 +27,20 @@ class Table(Protocol):
 
 
 Peaks = str | os.PathLike[str] | bytes | IO[Any] | Table
+File = Peaks | tuple[Peaks, Mapping[str, Any]]
+"""Peaks, alone or with their own options."""
+
+
+def with_options(files: File | Iterable[File]) -> Iterator[tuple[Peaks, Mapping[str, Any]]]:
+    """One file, several, or a mapping from each to its options, as pairs."""
+    given: Any = files.items() if isinstance(files, Mapping) else files
+    is_one = isinstance(given, str | bytes | os.PathLike) or _is_file(given) or hasattr(given, "columns")
+    for file in [given] if is_one or _is_pair(given) else given:
+        yield (file[0], file[1]) if _is_pair(file) else (file, {})
+
+
+def _is_pair(file: object) -> bool:
+    return isinstance(file, tuple | list) and len(file) == 2 and isinstance(file[1], Mapping)
 
 
 def prepare(peaks: Peaks, options: Mapping[str, Any]) -> tuple[bytes, dict[str, Any]]:

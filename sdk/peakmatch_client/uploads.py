@@ -1,8 +1,7 @@
 """Storing files, one or many."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -10,11 +9,9 @@ from peakmatch_client.frames import Tabular
 from peakmatch_client.jobs import PATIENCE, Jobs
 from peakmatch_client.options import parameters
 from peakmatch_client.parallel import outcomes
-from peakmatch_client.peaks import Peaks, shown_name
+from peakmatch_client.peaks import File, Peaks, shown_name, with_options
 from peakmatch_client.records import Refusal, UploadReceipt
 from peakmatch_client.region_sets import RegionSets
-
-Upload = Peaks | tuple[Peaks, Mapping[str, Any]]
 
 
 class Uploads(list[UploadReceipt | Refusal], Tabular):
@@ -50,7 +47,7 @@ class Uploading(Jobs, RegionSets):
 
     def upload_many(
         self,
-        files: Iterable[Upload],
+        files: File | Iterable[File],
         *,
         threads: int = 4,
         progress: bool = True,
@@ -64,17 +61,13 @@ class Uploading(Jobs, RegionSets):
         """
         from tqdm import tqdm
 
-        if isinstance(files, str | bytes | os.PathLike) or hasattr(files, "columns"):
-            raise TypeError("upload_many takes a list of files. For one, call upload.")
-
-        pairs = (file if isinstance(file, tuple) else (file, {}) for file in files)
         stored = outcomes(
             lambda file: self.upload(file[0], wait=wait, timeout=timeout, **file[1]),
-            ((peaks, _combined(options, own)) for peaks, own in pairs),
+            ((peaks, _combined(options, own)) for peaks, own in with_options(files)),
             shown_name,
             threads,
         )
-        total = len(files) if isinstance(files, Sized) else None
+        total = len(files) if isinstance(files, list) else None
         with closing(stored):
             return Uploads(tqdm(stored, "Uploading", total, unit="file", disable=not progress))
 

@@ -25,6 +25,18 @@ def test_questions_are_answered_alike_and_leave_nothing_on_disk(client, peak_fil
     assert not (tmp_path / "home").exists()
 
 
+def test_calls_on_many_files_take_them_with_or_without_options_and_take_one(peak_file):
+    labelled = {"labels": {"target": "CTCF"}}
+    bare, paired = (peakmatch.check([(peak_file, own)], progress=False) for own in ({}, labelled))
+    assert bare != paired
+    for files in (peak_file, str(peak_file), [peak_file], (peak_file,), peak_file.parent.glob("*")):
+        assert peakmatch.check(files, progress=False) == bare
+    for files in ((peak_file, labelled), [[peak_file, labelled]], {peak_file: labelled}):
+        assert peakmatch.check(files, progress=False) == paired
+    with peak_file.open("rb") as file:
+        assert [stored.name for stored in peakmatch.upload_many(file, progress=False)] == [peak_file.name]
+
+
 @pytest.mark.parametrize("options", [{"k": 0}, {"where": "tissue"}, {"genome": "hg99"}, {"collection": "x"}])
 def test_refusals_are_alike(client, peak_file, options):
     found = []
