@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from peakmatch_client.backend import segment
+from peakmatch_client.errors import ConflictError
 from peakmatch_client.jobs import PATIENCE, Jobs
 from peakmatch_client.options import parameters
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.peaks import prepare
 from peakmatch_client.records import Collection, Job, Relabelling
+
+MISSING_FILES = "!missing.txt"  # no exported file's name has this mark
 
 
 def _path(collection: str) -> str:
@@ -58,8 +61,16 @@ class Collections(Jobs):
         return self._save(f"{_path(collection)}/sheet", {}, to)
 
     def export_files(self, collection: str, to: str | os.PathLike[str]) -> Path:
-        """Save a zip of the uploaded files and their sheet."""
-        return self._save(f"{_path(collection)}/files", {}, to)
+        """Save a zip of the uploaded files and their sheet. If some are lost, save the rest and raise."""
+        import zipfile
+
+        saved = self._save(f"{_path(collection)}/files", {}, to)
+        if saved.is_file():  # a pipe cannot be read back
+            with zipfile.ZipFile(saved) as archive:
+                if MISSING_FILES in archive.namelist():
+                    faults = archive.read(MISSING_FILES).decode().strip()
+                    raise ConflictError("files_damaged", f"Wrote {saved} without these files:\n{faults}")
+        return saved
 
     def export_vectors(self, collection: str, to: str | os.PathLike[str], **options: Any) -> Path:
         """Save a Parquet file with the columns `id`, `name`, `labels` and `vector`."""

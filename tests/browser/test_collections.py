@@ -1,5 +1,7 @@
+import hashlib
 import re
 import zipfile
+from pathlib import Path
 
 from openpyxl import load_workbook
 
@@ -152,6 +154,18 @@ def test_sets_are_labelled_renamed_moved_exported_and_deleted(page, account, pea
     confirm(page, "Delete")
     expect(page.locator(".shelf a")).to_contain_text(["reference", "default"])
     assert account.http.get("/v1/collections/old").status_code == 404
+
+
+def test_an_export_without_a_lost_file_says_so(page, account, keyed_server, peaks_of):
+    lost = f"#{account.owner}\n{peaks_of()}".encode()
+    store(account.http, lost, "lost.bed")
+    store(account.http, peaks_of().encode(), "whole.bed")
+    next(Path(keyed_server.env["PEAKMATCH_HOME"]).rglob(hashlib.sha256(lost).hexdigest())).unlink()
+    sign_in(page, account, "collections")
+    open_collection(page, "default")
+    with zipfile.ZipFile(download(page, "Files with their sheet")) as archive:
+        assert archive.namelist() == ["whole.bed", "sheet.xlsx", "!missing.txt"]
+    expect(page.get_by_role("alert")).to_contain_text("!missing.txt")
 
 
 def test_a_collection_is_shared_fitted_and_audited(page, account, new_account, peaks_of):

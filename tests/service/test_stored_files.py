@@ -7,12 +7,14 @@ import subprocess
 import sys
 import time
 import tracemalloc
+import zipfile
 from pathlib import Path
 
 import pytest
 from sqlalchemy import update
 
 from peakmatch.errors import PeakmatchError
+from peakmatch.local import LocalClient
 from peakmatch.service import backups, bundles, collections, job_files, jobs, purging, region_sets
 from peakmatch.service.access import LOCAL
 from peakmatch.service.core import Service
@@ -73,6 +75,23 @@ def test_a_backup_names_bad_files_saves_the_rest_and_adding_them_again_repairs(s
     assert [found.id for found in again if "repaired" in str(found.changes)] == [cut.id, lost.id]
     assert region_sets.download(service, LOCAL, cut.id)[1] == peaks(0)
     assert backups.back_up(service, tmp_path / "repaired").faults == []
+
+
+def test_an_export_names_bad_files_and_saves_the_rest(service, peaks, tmp_path):
+    cut, lost, whole = (add(service, peaks(seed), f"{seed}.bed") for seed in range(3))
+    path_of(service, peaks(0)).write_bytes(peaks(0)[:-9])
+    path_of(service, peaks(1)).unlink()
+    with LocalClient(service.settings) as client, pytest.raises(PeakmatchError) as refusal:
+        client.export_files("default", tmp_path / "out.zip")
+    with zipfile.ZipFile(tmp_path / "out.zip") as archive:
+        assert archive.namelist() == ["2.bed", "sheet.xlsx", "!missing.txt"]
+        assert archive.read("2.bed") == peaks(2)
+        noted = archive.read("!missing.txt").decode()
+    home = environment(service.settings.home)
+    done = peakmatch(home, "export", "default", "--out", tmp_path / "out", check=False)
+    assert (done.returncode, (tmp_path / "out" / "2.bed").read_bytes()) == (1, peaks(2))
+    for told in (refusal.value.message, noted, done.stderr):
+        assert [found.id in told for found in (cut, lost, whole)] == [True, True, False]
 
 
 def test_a_damaged_bundle_is_named_and_repaired(service, tmp_path):

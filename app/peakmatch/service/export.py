@@ -9,6 +9,7 @@ from peakmatch.service import region_sets
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.queries import Queries, queries_for
+from peakmatch_client.collections import MISSING_FILES
 from peakmatch_client.options import SetListing, SpeciesChoice
 from peakmatch_client.paging import Listing, Page
 from peakmatch_client.records import RegionSet
@@ -21,16 +22,21 @@ def export_sheet(queries: Queries, name: str, file: BinaryIO) -> None:
 
 
 def export_files(service: Service, caller: Caller, name: str, file: BinaryIO) -> None:
-    """A zip of what `peakmatch export` writes to a folder."""
-    from peakmatch.sheets.exported import SHEET, exported_sets, write_exported
+    """A zip of what `peakmatch export` writes to a folder. Its last entry names any files that are lost."""
+    from peakmatch.sheets.exported import SHEET, copy_files, exported_sets, write_exported
 
     sets = list(_sets(queries_for(service, caller), name))
     rows = exported_sets(sets)
     with zipfile.ZipFile(file, "w") as archive:
-        for stored, row in zip(sets, rows, strict=True):
-            archive.writestr(row.file, region_sets.download(service, caller, stored.id)[1])
+        faults = copy_files(
+            zip(sets, rows, strict=True),
+            lambda id: region_sets.download(service, caller, id)[1],
+            archive.writestr,
+        )
         write_exported(rows, sheet := io.BytesIO())
         archive.writestr(SHEET, sheet.getvalue())
+        if faults:
+            archive.writestr(MISSING_FILES, "".join(f"{fault}\n" for fault in faults))
 
 
 def _sets(queries: Queries, name: str) -> Listing[RegionSet]:

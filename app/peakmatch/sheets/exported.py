@@ -1,8 +1,9 @@
 """The sheet that `export` writes. Unlike other sheets it is read literally, so that nothing changes."""
 
+import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import BinaryIO
 
 from peakmatch.delimited import read_rows
 from peakmatch.delimited.rows import TOP_LINES
-from peakmatch.errors import InputError, LimitError
+from peakmatch.errors import ConflictError, InputError, LimitError, NotFoundError
 from peakmatch_client.records import RegionSet
 
 SHEET = "sheet.xlsx"
@@ -41,6 +42,30 @@ def exported_sets(sets: Iterable[RegionSet]) -> list[ExportedSet]:
         )
         for stored in sets
     ]
+
+
+def copy_files(
+    sets: Iterable[tuple[RegionSet, ExportedSet]],
+    download: Callable[[str], bytes],
+    write: Callable[[str, bytes], object],
+) -> list[str]:
+    """Write each file that is whole, and return a sentence for each that is not. An outage is raised."""
+    faults = []
+    for stored, row in sets:
+        try:
+            data = download(stored.id)
+        except ConflictError as error:
+            faults.append(error.message)
+        except NotFoundError as error:
+            if error.code != "region_set_not_found":
+                raise
+            faults.append(f"{stored.name} ({stored.id}) was deleted during the export.")
+        else:
+            if hashlib.sha256(data).hexdigest() == stored.sha256:
+                write(row.file, data)
+            else:
+                faults.append(f"{stored.name} ({stored.id}) came with another SHA-256.")
+    return faults
 
 
 def _free_name(stored: RegionSet, taken: set[str]) -> str:

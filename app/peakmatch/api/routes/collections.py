@@ -68,7 +68,7 @@ def export_collection_sheet(service: Service, caller: Caller, collection: str) -
 
 @router.get("/{collection}/files", "application/zip", reads_stored_file=True)
 def export_collection_files(service: Service, caller: Caller, collection: str) -> Download:
-    """A zip of the uploaded files and their sheet."""
+    """A zip of the uploaded files and their sheet. `!missing.txt` names any that are damaged or lost."""
     return Download(partial(export.export_files, service, caller, collection), "files.zip")
 
 

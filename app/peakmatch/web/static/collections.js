@@ -10,6 +10,7 @@ import { PAGE, setTable } from "./sets.js";
 import { uploadList } from "./uploads.js";
 
 const POLL_MS = 2000;
+const MISSING_FILES = "!missing.txt";
 
 export class Collections {
   #shelf = h("nav", { class: "shelf", "aria-label": "Collections" });
@@ -132,12 +133,22 @@ export class Collections {
   #exports({ id, name }) {
     const path = collectionPath(id);
     const save = (label, part, ending, options) => {
-      return action(label, async () => download(`${name}.${ending}`, await this.client.blob(`${path}/${part}`, options)), this.#status);
+      const work = async () => {
+        const file = await this.client.blob(`${path}/${part}`, options);
+        download(`${name}.${ending}`, file);
+        if (part === "files" && (await endsWithEntry(file, MISSING_FILES))) {
+          throw new Error(`Some files are damaged or lost. The zip holds the rest, and ${MISSING_FILES} in it names them.`);
+        }
+      };
+      return action(label, work, this.#status);
     };
     const vectors = Object.keys(this.models.species).map((species) => save(`Vectors, ${species}`, "vectors", `${species}.parquet`, { species }));
     return [id !== "reference" && save("Files with their sheet", "files", "zip"), save("Sheet", "sheet", "xlsx"), vectors];
   }
 }
+
+/** A zip closes with the names of its entries, and at most 126 bytes more. */
+const endsWithEntry = async (zip, name) => (await zip.slice(-126 - name.length).text()).includes(name);
 
 function summary({ region_sets, refused, public: isPublic, owner, head }) {
   const facts = [counted(region_sets, "set"), refused > 0 && `${refused} refused`, isPublic ? "public" : "private", head?.fitted && "fitted"];
