@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.models.universe import Profile, count, pack, unpack
+from peakmatch.models.universe import Profile, count, members, pack, unpack
 from peakmatch.regions.jit import add_bits, kernel, popcount, prefetch
 
 _COMMON_SHARE = 0.2
@@ -61,7 +61,7 @@ class Overlaps:
     def _shared(self, profile: Profile) -> NDArray[np.int64]:
         """How many regions of the profile each landmark covers."""
         shared = np.zeros(64 * self.covering.shape[1], dtype=np.int64)
-        _count_bits(self.covering, np.flatnonzero(unpack(profile)), np.zeros_like(shared, np.uint8), shared)
+        _count_bits(self.covering, members(profile), np.zeros_like(shared, np.uint8), shared)
         return shared[: len(self.in_common)]
 
     @cached_property
@@ -74,7 +74,7 @@ class Overlaps:
     def _votes(self, profile: Profile, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each region of the profile, the summed weights of the landmarks that cover it."""
         votes = np.zeros(64 * len(profile))
-        _add_votes(self.covering, np.flatnonzero(unpack(profile)), weights, votes)
+        _add_votes(self.covering, members(profile), weights, votes)
         return votes
 
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmatch.regions.jit import kernel, popcount
 from peakmatch.regions.overlap import RegionIndex
 from peakmatch.regions.region_set import RegionSet
 
@@ -73,4 +74,22 @@ def unpack(profiles: Profile, regions: int | None = None) -> NDArray[np.bool_]:
 
 def count(profiles: Profile) -> NDArray[np.int64]:
     """How many regions each profile covers."""
-    return np.bitwise_count(profiles).sum(axis=-1, dtype=np.int64)
+    return np.bitwise_count(profiles).sum(axis=-1, dtype=np.uint32).astype(np.int64)  # twice as quick to add
+
+
+def members(profile: Profile) -> NDArray[np.int64]:
+    """The numbers of the regions that one profile covers, in order."""
+    numbers = np.empty(count(profile), dtype=np.int64)
+    _list_bits(profile, numbers)
+    return numbers
+
+
+@kernel
+def _list_bits(words: Profile, numbers: NDArray[np.int64]) -> None:
+    found = 0
+    for at, bits in enumerate(words):
+        while bits:
+            below = bits - np.uint64(1)
+            numbers[np.uint64(found)] = 64 * at + popcount(below & ~bits)
+            found += 1
+            bits &= below

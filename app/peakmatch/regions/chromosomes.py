@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import cast
 
 _HUMAN = [*map(str, range(1, 23)), "x", "y"]
 _MOUSE = [*map(str, range(1, 20)), "x", "y"]
@@ -42,6 +41,12 @@ def chromosome_key(name: str) -> str:
     return _ALIASES.get(key.partition(".")[0], key.lstrip("0") or key)
 
 
+@lru_cache(maxsize=4096)
+def is_chromosome_like(name: str) -> bool:
+    """Whether the name is that of some species' chromosome (`chr2L`, `25`), and not of an unplaced contig."""
+    return bool(re.fullmatch(r"\d+[a-z]?|[ivx]+|[wz]", chromosome_key(name)))
+
+
 def is_contig(name: str) -> bool:
     """Whether the name is that of an alternate, decoy, unplaced or spiked-in sequence."""
     return bool(_is_contig(chromosome_key(name)))
@@ -53,25 +58,24 @@ def match_chromosomes(names: Sequence[str], numbers: Mapping[str, int], species:
     A genome's tag, as in `hg19_chr1`, is ignored if it is the only one. Among several, as with a spike-in,
     only that of `species` is.
     """
-    if None not in (plain := list(map(numbers.get, map(chromosome_key, names)))):
-        return cast(list[int], plain)
-    parts = {name: _untagged(name, numbers) for name in dict.fromkeys(names)}
-    tags = {tag for tag, key in parts.values() if key in numbers}
-    if len(tags) > 1:
-        tags = {tag for tag in tags if not tag or re.fullmatch(_GENOMES.get(species or "", ""), tag)}
-    keys = {name: key for name, (tag, key) in parts.items() if tag in tags or not tag}
-    sex = _numbered_sex_chromosomes(set(keys.values()), numbers)
-    found = {name: numbers.get(sex.get(key, key), -1) for name, key in keys.items()}
-    return [found.get(name, -1) for name in names]
+    keys = list(map(chromosome_key, names))
+    unknown = set(keys).difference(numbers)
+    if tagged := {key: parts for key in unknown if (parts := _split_tag(key))}:
+        tags = {tag for tag, key in tagged.values() if key in numbers}
+        if len(tags) > 1 or not unknown.issuperset(keys):
+            tags = {tag for tag in tags if re.fullmatch(_GENOMES.get(species or "", ""), tag)}
+        untagged = {key: rest for key, (tag, rest) in tagged.items() if tag in tags}
+        keys = [untagged.get(key, key) for key in keys]
+    if unknown and (sex := _numbered_sex_chromosomes(set(keys), numbers)):
+        keys = [sex.get(key, key) for key in keys]
+    return [numbers.get(key, -1) for key in keys]
 
 
-def _untagged(name: str, numbers: Mapping[str, int]) -> tuple[str, str]:
-    """A name's tag ("" if it has none) and key."""
-    if (key := chromosome_key(name)) not in numbers:
-        for pattern in _TAGGED:
-            if match := pattern.fullmatch(key):
-                return match["tag"], chromosome_key(match["name"])
-    return "", key
+@lru_cache(maxsize=4096)
+def _split_tag(key: str) -> tuple[str, str] | None:
+    """A key's tag, if it has one, and the key of the rest."""
+    match = next(filter(None, (pattern.fullmatch(key) for pattern in _TAGGED)), None)
+    return (match["tag"], chromosome_key(match["name"])) if match else None
 
 
 def _numbered_sex_chromosomes(keys: set[str], numbers: Mapping[str, int]) -> dict[str, str]:

@@ -6,7 +6,6 @@ or, as marks of silent chromatin do, avoid those bins. Any other assembly moves 
 megabases, onto ordinary bins.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
 from peakmatch.regions.assembly import Assembly, genome_name, known_assemblies
-from peakmatch.regions.chromosomes import chromosome_key, is_contig
+from peakmatch.regions.chromosomes import is_chromosome_like, is_contig
 from peakmatch.regions.jit import kernel
 from peakmatch.regions.peaks import Peaks
 
@@ -26,7 +25,6 @@ GAP = -128
 _SAMPLE = 3000
 _STRAY = 10  # At most one row in so many may lie beyond the chromosomes.
 _LOCUS = 32_768  # Peaks this close together are one piece of evidence.
-_CHROMOSOME_LIKE = re.compile(r"\d+[a-z]?|[ivx]+|[wz]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,8 +198,7 @@ def _require_known_chromosomes(peaks: Peaks, candidates: Mapping[str, _Candidate
 
 
 def _chromosome_like(peaks: Peaks) -> NDArray[np.bool_]:
-    """Which names are those of some species' chromosomes (`chr2L`, `25`), and not of unplaced contigs."""
-    return np.array([bool(_CHROMOSOME_LIKE.fullmatch(chromosome_key(name))) for name in peaks.names])
+    return np.fromiter(map(is_chromosome_like, peaks.names), dtype=np.bool_)
 
 
 def _sample(peaks: Peaks) -> Peaks:

@@ -7,6 +7,7 @@ from peakmatch.regions.jit import kernel
 from peakmatch.regions.region_set import RegionSet
 
 _STRIDE = 16
+_PAGE = 1 << 16
 
 
 class RegionIndex:
@@ -16,6 +17,8 @@ class RegionIndex:
         self._number = np.argsort(start, kind="stable")
         self._start, self._end = start[self._number], end[self._number]
         self._reach = np.maximum.accumulate(self._end)
+        # For each page of the axis, how many regions end before it: a sweep with few peaks skips them unread.
+        self._passed = np.cumsum(np.bincount(self._reach // _PAGE + 1, minlength=1))
 
     def __len__(self) -> int:
         return len(self._number)
@@ -24,7 +27,7 @@ class RegionIndex:
         """For each region, whether any peak shares a base with it."""
         hit = np.zeros(len(self), dtype=np.bool_)
         if len(self):
-            _mark(self._start, self._end, self._reach, self._number, peaks.start, peaks.end, hit)
+            _mark(*self._arrays, peaks.start, peaks.end, hit)
         return hit
 
     def central(self, peaks: RegionSet) -> NDArray[np.int64]:
@@ -47,8 +50,12 @@ class RegionIndex:
         """
         best = np.full(len(self), -1, dtype=np.int64)
         most = np.zeros(len(self), dtype=np.int64)
-        _choose(self._start, self._end, self._reach, self._number, peaks.start, peaks.end, best, most)
+        _choose(*self._arrays, peaks.start, peaks.end, best, most)
         return best
+
+    @property
+    def _arrays(self) -> tuple[NDArray[np.int64], ...]:
+        return self._start, self._end, self._reach, self._number, self._passed
 
 
 @kernel
@@ -68,6 +75,7 @@ def _mark(
     end: NDArray[np.int64],
     reach: NDArray[np.int64],
     number: NDArray[np.int64],
+    passed: NDArray[np.int64],
     peak_start: NDArray[np.int64],
     peak_end: NDArray[np.int64],
     hit: NDArray[np.bool_],
@@ -82,12 +90,12 @@ def _mark(
         swept = right
         # Counting a stride at a time spares a wrongly guessed branch for each peak.
         while first + _STRIDE <= last and reach[np.uint64(first + _STRIDE - 1)] <= left:
-            first += _STRIDE
+            first = max(first + _STRIDE, min(passed[min(left // _PAGE, len(passed) - 1)], last))
         if first + _STRIDE <= last:
-            passed = 0
+            behind = 0
             for step in range(_STRIDE):
-                passed += reach[np.uint64(first + step)] <= left
-            first += passed
+                behind += reach[np.uint64(first + step)] <= left
+            first += behind
         region = np.uint64(first)
         while True:
             hit[np.uint64(number[region])] |= (start[region] < right) & (end[region] > left)
@@ -102,6 +110,7 @@ def _choose(
     end: NDArray[np.int64],
     reach: NDArray[np.int64],
     number: NDArray[np.int64],
+    passed: NDArray[np.int64],
     peak_start: NDArray[np.int64],
     peak_end: NDArray[np.int64],
     best: NDArray[np.int64],
@@ -110,6 +119,7 @@ def _choose(
     first = settled = 0
     for peak in range(len(peak_start)):
         left, right = peak_start[peak], peak_end[peak]
+        first = max(first, passed[min(left // _PAGE, len(passed) - 1)])
         while first < len(start) and reach[first] <= left:
             first += 1
         region = first

@@ -1,7 +1,8 @@
 """Which caller or program wrote a table, and so where its signal is and what its starts count from."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from peakmatch.regions.reading.fields import NUMBER, Places, is_locus, is_number
@@ -38,7 +39,8 @@ def identify(table: list[Column], names: Sequence[str], places: Places) -> Diale
     chrom, start, end = places
     after = range(end + 1, len(table))
     name, base = _origin(table, names, places)
-    signal = next((at for known in _SIGNAL_NAMES for at, n in enumerate(names) if known.fullmatch(n)), -1)
+    named = [(at, n) for at, n in enumerate(names) if n]
+    signal = next((at for known in _SIGNAL_NAMES for at, n in named if known.fullmatch(n)), -1)
     if name == "GRanges":  # its own width and strand stand before the file's other columns
         after = after[2:] if len(after) > 1 and _most(_is_strand, table[after[1]]) else after[1:]
     shape, offset = _shape(table[start], table[end], [table[at] for at in after])
@@ -58,7 +60,7 @@ def identify(table: list[Column], names: Sequence[str], places: Places) -> Diale
     ):
         signal = placed
     if signal < 0:
-        signal = next((at for at, n in enumerate(names) if _SCORE_NAME.fullmatch(n)), -1)
+        signal = next((at for at, n in named if _SCORE_NAME.fullmatch(n)), -1)
     return Dialect(name or shape, signal if signal >= 0 and _is_numeric(table[signal]) else -1, base)
 
 
@@ -100,8 +102,11 @@ def _is_homer(table: list[Column], names: Sequence[str]) -> bool:
 
 def _excess(starts: Column, ends: Column, lengths: Column) -> int | None:
     """By how much a column exceeds `end - start`, if that is the same in every row of plain numbers."""
-    rows = [row for row in zip(starts, ends, lengths, strict=True) if all(map(_is_position, row))]
-    found = [int(length) - int(end) + int(start) for start, end, length in rows]
+    found = [
+        int(length) - int(end) + int(start)
+        for start, end, length in zip(starts, ends, lengths, strict=True)
+        if _is_position(length) and _is_position(start) and _is_position(end)
+    ]
     return next((excess for excess in (0, 1) if found.count(excess) > 0.8 * len(found)), None)
 
 
@@ -130,11 +135,12 @@ def _is_drawn(starts: Column, ends: Column, rest: list[Column]) -> bool:
             return True
         if {low, high, colour} <= {"0", "."}:
             return len(rest) != 7  # ten columns are narrowPeak far more often than BED10
-        if not all(map(_is_position, (low, high, start, end))):
+        if not (_is_position(low) and _is_position(high) and _is_position(start) and _is_position(end)):
             return False
         return int(low) <= int(high) and (int(start) <= int(low) <= int(end) or int(low) > 100_000)
 
-    return sum(map(drawn, starts, ends, *rest[3:6])) > 0.8 * len(starts)
+    others = (row for row in zip(starts, ends, *rest[3:6], strict=True) if not drawn(*row))
+    return not _more_than((len(starts) - 1) // 5, others)  # so over four in five are drawn
 
 
 def _is_numeric(column: Column) -> bool:
@@ -142,4 +148,9 @@ def _is_numeric(column: Column) -> bool:
 
 
 def _most(test: Callable[[str], object], column: Column) -> bool:
-    return 2 * len(list(filter(test, column))) > len(column)
+    return _more_than(len(column) // 2, filter(test, column))
+
+
+def _more_than(count: int, found: Iterator[object]) -> bool:
+    """It looks no further than it must."""
+    return next(islice(found, count, None), None) is not None

@@ -40,7 +40,7 @@ _ROLES = [
         for edge in (_START, _END)
     ),
 ]
-_may_be_header = re.compile(_START, re.I).search
+_may_be_header = re.compile(_START).search
 
 
 class Header(NamedTuple):
@@ -67,7 +67,7 @@ def column_names(line: str, separator: str) -> tuple[str, ...]:
 
 def parse_header(line: str) -> Header | None:
     """The header that names a chromosome, a start and an end, in any order, if the line is one."""
-    if not _may_be_header(line):
+    if not _may_be_header(line.lower()):
         return None
     for separator in SEPARATORS:
         names = column_names(line, separator)

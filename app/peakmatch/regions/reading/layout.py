@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from typing import NamedTuple
 
 from peakmatch.errors import InputError
 from peakmatch.regions.reading import dialects, fields, notation, positions
@@ -16,6 +16,7 @@ Row = list[str]
 
 _MOST_TITLES = 20
 _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n|\r|\n)")
+_NEXT_LINE = re.compile(rb"[^\r\n]*+(?>\r\n|\r|\n)" + _LINE.pattern)
 _SAMPLE_LINES = 10
 _SNIFFED_BYTES = 1 << 13
 _two_numbers = re.compile(r"\d\W+\d").search
@@ -39,8 +40,7 @@ class Layout:
     """The bytes and the lines that come before the rows."""
 
 
-@dataclass(frozen=True)
-class _Line:
+class _Line(NamedTuple):
     number: int
     end: int
     text: str
@@ -111,10 +111,8 @@ def _top_lines(block: bytes) -> tuple[list[str], list[_Line]]:
 def _spread_lines(block: bytes, begin: int) -> list[str]:
     """Lines from all over the block, as the first may be odd ones."""
     step = max(1, (len(block) - begin) // _SAMPLE_LINES)
-    found = (
-        next(islice(_LINE.finditer(block, at), 1, None), None) for at in range(begin - 1, len(block), step)
-    )
-    lines = {match.start(): decode(match[1]) for match in found if match}
+    found = (_NEXT_LINE.match(block, at) for at in range(begin - 1, len(block), step))
+    lines = {match.start(1): decode(match[1]) for match in found if match}
     return [line for line in lines.values() if not is_filler(line)]
 
 
@@ -141,8 +139,7 @@ def _candidates(table: list[Row], header: Header | None) -> Iterator[tuple[Place
         if 2 * sum(len(row) == len(header.names) + 1 for row in table) >= len(table):
             options.append((chrom + 1, start + 1, end + 1))  # R writes no heading above its row names
         options.append(header.places)
-    if votes := Counter(filter(None, map(_locate, table))):
-        places = votes.most_common(1)[0][0]
+    if places := _commonest_places(table):
         options.append((1, 2, 3) if places == (0, 1, 2) and _has_row_names(table) else places)
     for places in dict.fromkeys(options):
         if rows := [row for row in table if _is_row(row, places)]:
@@ -153,6 +150,15 @@ def _chromosomes(candidate: tuple[Places, list[Row]]) -> int:
     """A title that merely mentions a chromosome, a start and an end loses to the data by this count."""
     (column, _, _), rows = candidate
     return sum(bool(is_chromosome(row[column])) for row in rows)
+
+
+def _commonest_places(table: list[Row]) -> Places | None:
+    votes: dict[Places, int] = {}
+    for places in filter(None, map(_locate, table)):
+        votes[places] = votes.get(places, 0) + 1
+        if 2 * votes[places] > len(table):
+            break
+    return max(votes, key=votes.__getitem__, default=None)
 
 
 def _locate(row: Row) -> Places | None:

@@ -51,9 +51,8 @@ def signal_marks(
 def holds_lists(table: Sequence[Sequence[str]], column: int) -> bool:
     """Whether a column's commas join items, as bedtools does: another column lists or counts as many."""
     items = [value.count(",") + 1 for value in table[column]]
-    counts = list(map(str, items))
     return max(items) > 1 and any(
-        list(other) == counts
+        list(other) == list(map(str, items))
         or ([value.count(",") + 1 for value in other] == items and not any(map(is_number, other)))
         for other in table[:column]
     )
