@@ -20,7 +20,7 @@ def __getattr__(name: str) -> Any:
         if name == "LocalClient":
             return local.LocalClient
         if hasattr(local.Calls, name):
-            return local.module_call(name)
+            return globals().setdefault(name, local.module_call(name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -126,7 +126,7 @@ def fingerprint_peaks(
         doubts.append(
             f"{excluded:.0%} of the peaks lie in exclusion regions, which give artefacts in any assay."
         )
-    vectors = {name: model.embed(placement.regions) for name, model in species.models.items()}
+    vectors = species.vectors(placement.regions, profile)
     report = _report(peaks, placement, genome, doubts)
     return Fingerprint(report, vectors, profile, figures, doubts, shape(species.catalogue, placement.regions))
 

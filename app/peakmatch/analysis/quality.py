@@ -27,7 +27,7 @@ def quality(bundle: SpeciesBundle, fingerprint: Fingerprint, target: str | None)
         peers &= "target" in labels and labels["target"].among({name, *terms.narrower(name)})
     low = high = [None] * len(FIGURES)
     if len(rows := np.flatnonzero(peers)):
-        sampled = atlas.figures[rows[sample(len(rows), _MOST_PEERS)]]
-        low, high = np.quantile(sampled, [0.05, 0.95], axis=0, method="nearest").round(4).tolist()
+        ranked = np.sort(atlas.figures[rows[sample(len(rows), _MOST_PEERS)]], axis=0)
+        low, high = ranked[[round(share * (len(ranked) - 1)) for share in (0.05, 0.95)]].round(4).tolist()
     figures = zip(FIGURES, fingerprint.figures.round(4).tolist(), low, high, strict=True)
     return [QualityFigure(name=name, value=value, atlas_low=a, atlas_high=b) for name, value, a, b in figures]

@@ -23,10 +23,12 @@ from peakmatch.models.encoder import MODEL_KINDS, Encoder, Genomes, Model, Searc
 from peakmatch.models.heads import Heads
 from peakmatch.models.kernel import Kernel
 from peakmatch.models.parts import SUFFIX, Part
+from peakmatch.models.region_set2vec import RegionSet2Vec
 from peakmatch.models.space import Space
-from peakmatch.models.universe import Universe
+from peakmatch.models.universe import Profile, Universe
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.regions.inference import AssemblyMap
+from peakmatch.regions.region_set import RegionSet
 
 FORMAT = 2
 SHIPPED_BUNDLE = Path(__file__).parents[1] / "data" / "bundle"
@@ -181,6 +183,22 @@ class SpeciesBundle:
     @property
     def models(self) -> dict[str, Model]:
         return {name: self.model(name) for name in self.entry["models"]}
+
+    def vectors(self, peaks: RegionSet, profile: Profile) -> dict[str, NDArray[np.float32]]:
+        """Each model's. `profile` is that of the peaks, and spares a model on the same regions its sweep."""
+        pooled = self._on_universe
+        return {
+            name: pooled[name].mean(profile) if name in pooled else model.embed(peaks)
+            for name, model in self.models.items()
+        }
+
+    @cached_property
+    def _on_universe(self) -> dict[str, RegionSet2Vec]:
+        return {
+            name: model
+            for name, model in self.models.items()
+            if isinstance(model, RegionSet2Vec) and model.regions.equals(self.universe)
+        }
 
     @cached_property
     def genomes(self) -> Genomes:

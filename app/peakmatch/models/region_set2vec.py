@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.models.universe import Universe, members
+from peakmatch.models.universe import Profile, Universe, members
 from peakmatch.models.weights import RegionWeights
 from peakmatch.regions.region_set import RegionSet
 
@@ -27,6 +27,10 @@ class RegionSet2Vec:
         return self.vectors.columns
 
     def embed(self, peaks: RegionSet) -> NDArray[np.float32]:
-        tokens = members(self.regions.profile(peaks))
+        return self.mean(self.regions.profile(peaks))
+
+    def mean(self, profile: Profile) -> NDArray[np.float32]:
+        """The vector of a profile over the model's own regions."""
+        tokens = members(profile)
         total = self.vectors.combine(tokens, np.ones(len(tokens), dtype=np.float32))
         return total / np.float32(max(1, len(tokens)))

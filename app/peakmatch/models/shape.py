@@ -30,22 +30,21 @@ def shape(catalogue: Catalogue, regions: RegionSet) -> NDArray[np.float32]:
     rows = np.linspace(0, len(regions) - 1, min(len(regions), _SAMPLE)).astype(np.int64)
     previous = np.where(rows > 0, (regions.end[rows - 1] - 1) // _KB, -_KB)
     first = np.maximum(regions.start[rows] // _KB, previous + 1)
-    kilobases = ((regions.end[rows] - 1) // _KB + 1 - first).clip(0)
+    kilobases = np.maximum((regions.end[rows] - 1) // _KB + 1 - first, 0)
     gaps = np.bincount(np.searchsorted(_GAP_EDGES, first - previous), kilobases > 0, len(_GAP_EDGES) + 1)
-    gaps[0] += (kilobases - 1).clip(0).sum()
+    gaps[0] += np.maximum(kilobases - 1, 0).sum()
     # One kilobase stands for each peak; the golden ratio spreads the picks evenly along the peaks.
     picked = first + (np.arange(len(rows)) * 0.6180339887 % 1 * kilobases).astype(np.int64)
     genes = catalogue.genes_on(regions.assembly.name).protein_coding
     around = _around_genes(genes, picked * _KB + _KB // 2, kilobases) if len(genes) else np.zeros(_GENE_SIZE)
-    return (np.r_[around, gaps] / kilobases.sum()).astype(np.float32)
+    return (np.concatenate([around, gaps]) / kilobases.sum()).astype(np.float32)
 
 
 def _around_genes(genes: Genes, positions: NDArray[np.int64], weights: NDArray[np.int64]) -> np.ndarray:
     distance = np.searchsorted(_DISTANCE_EDGES, genes.nearest_tss(positions)[1])
     host = genes.reaching(positions)
-    inside = (positions >= genes.start[host]) & (positions < genes.end[host])
-    part = _BODY_PARTS * np.abs(positions - genes.tss[host]) // (genes.end[host] - genes.start[host])
-    return np.r_[
-        np.bincount(distance, weights, len(_DISTANCE_EDGES) + 1),
-        np.bincount(part[inside], weights[inside], _BODY_PARTS),
-    ]
+    start, end = genes.start[host], genes.end[host]
+    inside = (positions >= start) & (positions < end)
+    part = _BODY_PARTS * np.abs(positions - genes.tss[host]) // (end - start)
+    by_distance = np.bincount(distance, weights, len(_DISTANCE_EDGES) + 1)
+    return np.concatenate([by_distance, np.bincount(part[inside], weights[inside], _BODY_PARTS)])

@@ -45,6 +45,13 @@ class Universe:
         intervals = {genome: self.intervals(genome) for genome in self.steps}
         return self.of({genome: (start[regions], end[regions]) for genome, (start, end) in intervals.items()})
 
+    def equals(self, other: "Universe") -> bool:
+        return self.steps.keys() == other.steps.keys() and all(
+            np.array_equal(steps, other.steps[genome])
+            and np.array_equal(self.widths[genome], other.widths[genome])
+            for genome, steps in self.steps.items()
+        )
+
     def index(self, genome: str) -> RegionIndex:
         if genome not in self._indexes:
             self._indexes[genome] = RegionIndex(*self.intervals(genome))
@@ -74,7 +81,9 @@ def unpack(profiles: Profile, regions: int | None = None) -> NDArray[np.bool_]:
 
 def count(profiles: Profile) -> NDArray[np.int64]:
     """How many regions each profile covers."""
-    return np.bitwise_count(profiles).sum(axis=-1, dtype=np.uint32).astype(np.int64)  # twice as quick to add
+    counts = np.empty(profiles.shape[:-1], dtype=np.int64)
+    _count_words(np.ascontiguousarray(profiles).reshape(counts.size, profiles.shape[-1]), counts.ravel())
+    return counts[()]
 
 
 def members(profile: Profile) -> NDArray[np.int64]:
@@ -82,6 +91,15 @@ def members(profile: Profile) -> NDArray[np.int64]:
     numbers = np.empty(count(profile), dtype=np.int64)
     _list_bits(profile, numbers)
     return numbers
+
+
+@kernel
+def _count_words(profiles: Profile, counts: NDArray[np.int64]) -> None:
+    for row in range(len(counts)):
+        total = 0
+        for word in range(profiles.shape[1]):
+            total += popcount(profiles[row, word])
+        counts[row] = total
 
 
 @kernel

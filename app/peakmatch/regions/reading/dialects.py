@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from peakmatch.regions.reading.fields import NUMBER, Places, is_locus, is_number
 
@@ -151,6 +151,6 @@ def _most(test: Callable[[str], object], column: Column) -> bool:
     return _more_than(len(column) // 2, filter(test, column))
 
 
-def _more_than(count: int, found: Iterator[object]) -> bool:
+def _more_than(count: int, found: Iterator[Any]) -> bool:
     """It looks no further than it must."""
     return next(islice(found, count, None), None) is not None

@@ -60,7 +60,11 @@ _ROWS = [
         "BEDPE, with two intervals a row",
         "If the first interval is the peak, keep only its columns: `cut -f 1-3`.",
     ),
-    (r"[^\0]*+\0", "binary data, or UTF-16 text without its byte-order mark", "Send the peaks as UTF-8 text."),
+    (
+        r"[^\0]*+\0",
+        "binary data, or UTF-16 text without its byte-order mark",
+        "Send the peaks as UTF-8 text.",
+    ),
 ]
 
 
