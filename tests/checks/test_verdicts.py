@@ -115,6 +115,14 @@ def test_a_mouse_file_is_checked_alike(bundle):
     assert (right.input.species, right.verdict, wrong.verdict) == ("mouse", "agrees", "conflicts")
 
 
+def test_a_mouse_range_rests_on_mouse_references(bundle):
+    """Only human references are of REST."""
+    data = example_peaks(bundle.bundle, genome="mm10", biosample="MEL")
+    quality = check_file(Queries(bundle.bundle), data, CheckOptions(label=["target=REST"])).quality
+    assert quality.target == "factor"
+    assert quality.figures[0].atlas_low > 0
+
+
 def test_a_name_changes_nothing(check):
     plain, misleading = (check(("CTCF", "K562"), name, target="CTCF") for name in ("x", "HepG2_H3K9me3.bed"))
     assert check(("CTCF", "K562"), sample="HepG2_H3K9me3").looks_like == plain.looks_like

@@ -57,7 +57,9 @@ def mouse():
 def test_human_labels_and_neighbours_carry_over(human, mouse):
     bridge = storage.load(Bridge, storage.dump(fit_bridge(human, mouse)))
     for profile, own_shape, (target, tissue) in zip(mouse.atlas.profiles, mouse.shapes, KINDS, strict=False):
-        best = {key: bridge.classes[key][s.argmax()] for key, s in bridge.scores(profile, own_shape).items()}
+        best = {
+            key: [*bridge.classes[key]][s.argmax()] for key, s in bridge.scores(profile, own_shape).items()
+        }
         nearest = (bridge.points @ bridge.point(profile, own_shape, "experiment")).argmax()
         assert best["target"] == human.atlas.references[nearest].labels["target"] == target
         if target == "H3K4me1":  # Only distal regions tell the tissue.
@@ -71,7 +73,7 @@ def test_files_of_specific_sites_teach_no_target(human, mouse):
     ]
     atlas = replace(human.atlas, references=References.of(references))
     classes = fit_bridge(replace(human, atlas=atlas), mouse).classes
-    assert classes == {"target": ["H3K4me3"], "tissue": sorted(TISSUES)}
+    assert classes == {"target": {"H3K4me3": len(TISSUES)}, "tissue": dict.fromkeys(TISSUES, 1)}
 
 
 def test_there_is_no_bridge_without_shared_genes_or_human_labels(human, mouse):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmatch.fitting.classes import independent_groups, label_columns
 from peakmatch.labels import PARTIAL_PEAKS
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.bridge import (
@@ -67,7 +68,8 @@ def fit_bridge(human: Side, mouse: Side) -> Bridge | None:
     scaling, sample = _scaling(human.atlas, genes)
     bases = [_principal_axes(sample[:, view], axes) for view, axes in enumerate(_AXES)]
     described = _describe(human.atlas.profiles, human.shapes, genes, scaling, bases)
-    heads, classes = _unfitted_heads(described, human.atlas), {}
+    heads, columns = _unfitted_heads(described, human.atlas), label_columns(human.atlas.references, ())
+    classes = {label: _groups(column, independent_groups(label, columns)) for label, column in values.items()}
     inputs = {label: heads.inputs(label, described) for label in values}
     if (copies := human.atlas.copies) and copies.inputs.shapes is not None:
         # The shape depends on the peak caller and the depth, so targets are learned from altered copies too.
@@ -75,7 +77,7 @@ def fit_bridge(human: Side, mouse: Side) -> Bridge | None:
         inputs["target"] = np.concatenate([inputs["target"], heads.inputs("target", altered)])
         values["target"] = np.concatenate([values["target"], values["target"][copies.file]])
     for label, column in values.items():
-        classes[label], heads.weights[label] = _ridge(inputs[label], column)
+        heads.weights[label] = _ridge(inputs[label], column)
     mouse_scaling, _ = _scaling(mouse.atlas, mouse_genes)
     return Bridge(mouse_genes, mouse_scaling, bases, heads, classes, heads.point(described))
 
@@ -156,11 +158,15 @@ def _within_group_whitening(points: Floats, groups: NDArray[np.str_]) -> Floats:
     return (vectors / np.sqrt(values.clip(0) + values.mean() + 1e-6)).astype(np.float32)
 
 
-def _ridge(inputs: Floats, values: NDArray[np.str_]) -> tuple[list[str], Floats]:
-    """The classes, and weights with no intercept. A file with no value is left out."""
+def _groups(values: NDArray[np.str_], group: NDArray[np.int64]) -> dict[str, int]:
+    return {value: len(set(group[values == value])) for value in sorted(set(values.tolist()) - {""})}
+
+
+def _ridge(inputs: Floats, values: NDArray[np.str_]) -> Floats:
+    """Weights for the sorted values, with no intercept. A file with no value is left out."""
     inputs, (classes, member) = inputs[values != ""], np.unique(values[values != ""], return_inverse=True)
     gram = inputs.T @ inputs + _PENALTY * np.eye(inputs.shape[1])
-    return classes.tolist(), np.linalg.solve(gram, _sums(inputs, member, len(classes)).T).astype(np.float32)
+    return np.linalg.solve(gram, _sums(inputs, member, len(classes)).T).astype(np.float32)
 
 
 def _sums(rows: Floats, member: NDArray[np.int64], groups: int) -> Floats:

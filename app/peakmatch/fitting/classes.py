@@ -61,11 +61,13 @@ class Classes:
     """Whether a file is left out with its whole study, as a stranger's file is."""
     carried: NDArray[np.int64]
     """The column of each value that another species' references score."""
+    carried_groups: NDArray[np.int64]
+    """How many groups of that species stand behind each of them."""
     unseen_share: float
     """The weight of trials with a file's whole value left out. New tissues are rarer than new cell types."""
 
     @classmethod
-    def of(cls, label: str, labels: Columns, schema: Schema, carried: Sequence[str] = ()) -> Self:
+    def of(cls, label: str, labels: Columns, schema: Schema, carried: Mapping[str, int]) -> Self:
         blank = np.full(len(labels[label]), "")
         values, biosample, study = labels[label], labels.get("biosample", blank), labels.get("study", blank)
         if label == "target":
@@ -94,6 +96,7 @@ class Classes:
             foreign=foreign,
             unseen_share=0.04 if label == "tissue" else 0.1,
             carried=np.array([number[value, ""] for value in carried], dtype=np.int64),
+            carried_groups=np.array(list(carried.values()), dtype=np.int64),
         )
 
     @cached_property
@@ -123,7 +126,9 @@ class Classes:
         """How many groups stand behind each column, once some files are left out."""
         column = np.full(len(self.column), -1)
         column[np.delete(self._cell, without)] = np.delete(self.column, without)
-        return np.bincount(np.r_[column[column >= 0], self.carried], minlength=len(self.cancer))
+        groups = np.bincount(column[column >= 0], minlength=len(self.cancer))
+        groups[self.carried] += self.carried_groups
+        return groups
 
     @cached_property
     def _cell(self) -> NDArray[np.int64]:

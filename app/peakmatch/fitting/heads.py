@@ -36,9 +36,12 @@ _FINE = {"common": 0.4, "rare": 0.3, "domains": 0.12, "arms": 0.04, **_EMBEDDING
 _LOCAL = {"loci": 0.86, **_EMBEDDINGS}, 0.03
 _COARSE = {"common": 0.04, "rare": 0.12, "domains": 0.44, "arms": 0.26, **_EMBEDDINGS}, 0.01
 _SHAPE = {"shape": 0.8, "region-set2vec": 0.1, "re-vae": 0.1}, 0.1
-_EXPERTS = {"target": (_FINE, _SHAPE, _COARSE)}
+_COMMON = {"common": 0.86, **_EMBEDDINGS}, 0.03
 _USUAL_EXPERTS = (_FINE, _LOCAL, _COARSE)
 """Each expert's mix of the kernel's views, and its penalty."""
+_TARGET_EXPERTS = (_FINE, _SHAPE, _COARSE)
+_BRIDGED_TARGET_EXPERTS = (_COMMON, _SHAPE)
+"""Among such a species' few references, target and cell type go together, so these avoid the latter."""
 
 
 def fit_heads(
@@ -124,7 +127,8 @@ class HeadsFit:
         return {label: self._fit(label) for label in self.labels}
 
     def _fit(self, label: str) -> HeadFit:
-        experts = [self._expert(*expert) for expert in _EXPERTS.get(label, _USUAL_EXPERTS)]
+        of_target = _BRIDGED_TARGET_EXPERTS if self.bridge else _TARGET_EXPERTS
+        experts = [self._expert(*expert) for expert in (of_target if label == "target" else _USUAL_EXPERTS)]
         carried = [scores[label] for scores in self._carried if label in scores]
         return HeadFit(self._rows, self._classes(label), experts, np.array(carried) if carried else None)
 
@@ -135,7 +139,7 @@ class HeadsFit:
         return Expert(mix / max(mix.sum(), np.float32(1e-9)), penalty)
 
     def _classes(self, label: str) -> Classes:
-        carried = self.bridge.classes.get(label, []) if self.bridge else []
+        carried = self.bridge.classes.get(label, {}) if self.bridge else {}
         return Classes.of(label, self._columns, self.schema, carried)
 
     @cached_property

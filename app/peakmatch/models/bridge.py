@@ -93,8 +93,8 @@ class Bridge:
     bases: list[RegionWeights]
     """For each gene view, the principal axes of the human atlas."""
     heads: HumanHeads
-    classes: dict[str, list[str]]
-    """The human atlas's values of `target` and of `tissue`."""
+    classes: dict[str, dict[str, int]]
+    """The human atlas's values of `target` and of `tissue`, and how many independent groups have each."""
     points: Floats
     """The human references, by atlas row."""
 

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from peakmatch.analysis.predictions import RANKING_LENGTH, Judgement
 from peakmatch.labels import Hierarchy, value_key
 from peakmatch_client.checks import Cause, LabelCheck, Verdict
@@ -80,7 +83,7 @@ class Claim:
 
     @cached_property
     def known(self) -> bool:
-        return self._experiments(self.term) > 0
+        return bool(self._total(self.term, self.judgement.head.groups))
 
     def probability(self, term: str) -> float:
         return min(1.0, float(self.judgement.probabilities[self._nodes(term)].sum()))
@@ -134,10 +137,12 @@ class Claim:
         return sorted(node for node in held if held.isdisjoint(tree.path(node)[1:]))
 
     def _experiments(self, term: str) -> int:
+        """Those that another species lends give no range, and are too unlike to rule anything out."""
         head = self.judgement.head
-        return sum(
-            int(head.groups[head.tree.first[node] : head.tree.last[node]].sum()) for node in self._nodes(term)
-        )
+        return self._total(term, np.minimum(head.groups, head.files))
+
+    def _total(self, term: str, by_column: NDArray[np.int64]) -> int:
+        return int(self.judgement.head.tree.sums(by_column)[self._nodes(term)].sum())
 
     @cached_property
     def _rival(self) -> int | None:
