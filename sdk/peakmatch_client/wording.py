@@ -127,7 +127,7 @@ def figure_cells(figure: results.QualityFigure) -> list[Cell]:
     if low is None or high is None:
         return [Cell(title), Cell(value), Cell(""), Cell("")]
     ends = form.format(low), form.format(high)
-    # One reference makes no range, and a difference that rounding hides is not worth a word.
+    # Equal ends make no range, and a difference that rounding hides is not worth a word.
     ordinary = low == high or value in ends or low <= figure.value <= high
     remark = "" if ordinary else "low" if figure.value < low else "high"
     return [

@@ -124,6 +124,20 @@ def test_an_unseen_value_gets_its_family_and_no_sibling(shipped, fit, label, val
     assert np.mean(named) >= 0.5
 
 
+def test_a_mouse_line_is_named_only_if_it_is_a_cancer_line(shipped):
+    mouse = shipped.bundle.named("mouse")
+    for value, answer in (("MEL", "MEL"), ("ES-E14", "pluripotent cell")):
+        file = reference_fingerprint(mouse, f"ref-mouse-mouse_{value}_H3K4me3_1")
+        biosample = predictions(judge(mouse.heads, mouse.kernel, file))["biosample"]
+        assert (biosample.label, biosample.answer.label) == (value, answer)
+
+
+def test_three_references_make_no_usual_range(shipped):
+    result = peakmatch.predict(example_peaks(shipped.bundle, genome="mm10", target="H3K27me3"))
+    assert (result.predictions["target"].label, result.predictions["target"].references) == ("H3K27me3", 3)
+    assert all(figure.atlas_low is None for figure in result.quality)
+
+
 def test_unseen_microglia_are_not_called_blood(shipped, fit):
     rows = np.flatnonzero(shipped.atlas.column("biosample") == "microglia")
     heads = fit.without(shipped.heads, rows)

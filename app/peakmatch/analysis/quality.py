@@ -9,13 +9,14 @@ from peakmatch.models.catalogue import FIGURES
 from peakmatch.models.layout import sample
 from peakmatch_client.results import QualityFigure
 
+_FEWEST_PEERS = 5
 _MOST_PEERS = 2000  # Of more, a sample gives the range.
 
 
 def quality(bundle: SpeciesBundle, fingerprint: Fingerprint, target: str | None) -> list[QualityFigure]:
     """Beside the references of a target or a broader term or, with none, of all targets.
 
-    The range runs from their 5th percentile to their 95th; it is None if there are none.
+    The range runs from their 5th percentile to their 95th; it is None if they are too few to give one.
     """
     atlas = bundle.atlas
     labels, peers = atlas.references.labels, np.ones(len(atlas.figures), dtype=np.bool_)
@@ -26,7 +27,7 @@ def quality(bundle: SpeciesBundle, fingerprint: Fingerprint, target: str | None)
         name = terms.find(target) or target
         peers &= "target" in labels and labels["target"].among({name, *terms.narrower(name)})
     low = high = [None] * len(FIGURES)
-    if len(rows := np.flatnonzero(peers)):
+    if len(rows := np.flatnonzero(peers)) >= _FEWEST_PEERS:
         ranked = np.sort(atlas.figures[rows[sample(len(rows), _MOST_PEERS)]], axis=0)
         low, high = ranked[[round(share * (len(ranked) - 1)) for share in (0.05, 0.95)]].round(4).tolist()
     figures = zip(FIGURES, fingerprint.figures.round(4).tolist(), low, high, strict=True)

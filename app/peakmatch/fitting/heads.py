@@ -10,18 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.fitting.bridge import Side, fit_bridge
+from peakmatch.fitting.calibration import MANY_STUDIES
 from peakmatch.fitting.classes import Classes, Columns, label_columns
 from peakmatch.fitting.head import Expert, HeadFit, Rows
 from peakmatch.fitting.pcc import calibrate_pcc
-from peakmatch.labels import Schema, hierarchy_of
+from peakmatch.labels import CANCER_LINE, Hierarchy, Schema, hierarchy_of
 from peakmatch.models.atlas import Atlas
 from peakmatch.models.bridge import Bridge
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.encoder import Encoder, Genomes, Model
+from peakmatch.models.head import Head
 from peakmatch.models.heads import Heads, carried_scores
 from peakmatch.models.inputs import Copies, Inputs
 from peakmatch.models.kernel import MODEL_VIEWS, PROFILE_VIEWS, VIEWS, Kernel
 from peakmatch.models.scratch import scratch_array
+from peakmatch.models.term_tree import ROOT
 from peakmatch.models.universe import Profile, count, pack, unpack
 from peakmatch.progress import Progress, in_parallel, silently
 
@@ -30,6 +33,7 @@ _LANDMARKS_OF_EACH_LABEL = 100
 SMALL_FILE = (500, 5000)
 """The range of a small copy's size, in peaks or regions."""
 RESIDENT = "tissue-resident cell"
+_UNTESTED_CEILING = 0.85  # Below every threshold of confidence.
 
 _EMBEDDINGS = {"region-set2vec": 0.07, "re-vae": 0.07}
 _FINE = {"common": 0.4, "rare": 0.3, "domains": 0.12, "arms": 0.04, **_EMBEDDINGS}, 0.03
@@ -98,9 +102,7 @@ class HeadsFit:
         return cls(atlas, schema, list(heads.by_label), heads.word_chromosome, heads.dimensions, heads.bridge)
 
     def heads(self) -> Heads:
-        by_label = {
-            label: self._fit(label).head() for label in self.progress(self.labels, "Fitting label heads")
-        }
+        by_label = {label: self._head(label) for label in self.progress(self.labels, "Fitting label heads")}
         latent = self.atlas.vectors.get("re-vae")
         pcc = (
             {}
@@ -121,6 +123,12 @@ class HeadsFit:
         """
         by_label = {label: self._fits[label].without(head, files) for label, head in heads.by_label.items()}
         return replace(heads, by_label=by_label)
+
+    def _head(self, label: str) -> Head:
+        head = self._fit(label).head()
+        if self.bridge and label == "biosample" and self._classes(label).studies < MANY_STUDIES:
+            return _naming_only_cancer_lines(head, hierarchy_of(self.schema, label))
+        return head
 
     @cached_property
     def _fits(self) -> dict[str, HeadFit]:
@@ -185,6 +193,17 @@ class HeadsFit:
             np.array([count(file.profiles) for file in files]),
             self._landmarks,
         )
+
+
+def _naming_only_cancer_lines(head: Head, terms: Hierarchy) -> Head:
+    """Lab mice are inbred, so only these have a genome of their own to be known by.
+
+    A few studies cannot show that any other value, such as one stem cell line, differs from unseen relatives.
+    """
+    tree = head.tree
+    untested = tree.is_leaf & (tree.parent != ROOT) & ~np.isin(tree.names, [*terms.narrower(CANCER_LINE)])
+    ceiling = np.where(untested, _UNTESTED_CEILING, 1.0)
+    return replace(head, calibration=replace(head.calibration, ceiling=ceiling))
 
 
 def representatives(columns: Sequence[NDArray[np.str_]], files: int) -> NDArray[np.int64]:

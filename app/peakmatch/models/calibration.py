@@ -34,6 +34,8 @@ class Calibration:
     """Per node, added log odds of an unseen child: high where left-out children passed for their siblings."""
     threshold: float
     """The probability that a confident answer needs."""
+    ceiling: NDArray[np.float64] | None = None
+    """Per node, the most that it may get of its parent's probability."""
 
     def probabilities(self, tree: TermTree, evidence: Evidence) -> NDArray[np.float64]:
         """Shape (files, nodes). What a node's children lack of its probability goes to an unseen child."""
@@ -41,7 +43,7 @@ class Calibration:
         odds[:, ROOT] = 0
         totals = np.exp((evidence.doubt @ self.doubt + self.novelty).clip(-50, 50))
         np.add.at(totals.T, tree.parent, odds.T)
-        probabilities = odds / totals[:, tree.parent]
+        probabilities = (odds / totals[:, tree.parent]).clip(0, self.ceiling)
         probabilities[:, ROOT] = 1
         for level in tree.levels:
             probabilities[:, level] *= probabilities[:, tree.parent[level]]
