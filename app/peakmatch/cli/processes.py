@@ -9,7 +9,6 @@ from typing import Any
 
 from peakmatch.cli import backends
 from peakmatch.cli.batch import Source
-from peakmatch.settings import Settings
 from peakmatch_client.parallel import cores
 
 FILES_EACH = 50  # Fewer would not repay a process's start.
@@ -18,12 +17,16 @@ _MOST_UNASKED = 8  # Each takes about 150 MB of its own.
 
 def worth_starting(call: str, files: Sequence[Source], threads: int | None) -> int:
     """How many processes to start; below two, threads do better."""
+    if (most := len(files) // FILES_EACH) < 2:
+        return 0
+    from peakmatch.settings import Settings
+
     is_shared = (
         isinstance(file.peaks, str) and not file.peaks.startswith(("/dev/", "/proc/")) for file in files
     )
     if not all(is_shared) or (call == "search" and Settings.load().has_store):  # each would load the indexes
         return 0
-    return min(threads or min(cores(), _MOST_UNASKED), len(files) // FILES_EACH)
+    return min(threads or min(cores(), _MOST_UNASKED), most)
 
 
 @contextmanager
@@ -46,6 +49,7 @@ def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command hears it too, and winds its processes up
     threading.Thread(target=_end_with_the_command, daemon=True).start()
     backends.tune_process()
+    backends.load_numba()
 
 
 def _end_with_the_command() -> None:
