@@ -64,6 +64,7 @@ def test_processes_answer_a_large_batch_as_threads_do(cli, peak_files, monkeypat
     paths = [peak_files["k562"], "missing.bed", peak_files["letter"], peak_files["gm"]]
     expected = cli("search", *paths, "--json", "-k", 3)
     monkeypatch.setattr("peakmatch.cli.processes.FILES_EACH", 2)
+    monkeypatch.setattr("peakmatch.cli.processes.LOT", 3)
     monkeypatch.setattr("peakmatch.cli.backends.connect", None)  # only other processes can answer now
     assert cli("search", *paths, "--json", "-k", 3, "--threads", 2) == expected
 

@@ -18,6 +18,7 @@ from peakmatch_client.peaks import Peaks, as_name, peak_files
 from peakmatch_client.records import Refusal
 
 Result = TypeVar("Result")
+Rows = Callable[[Any], Iterable[dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,23 @@ def outcomes(
     return parallel.outcomes(work, files, lambda file: file.name, threads or parallel.cores())
 
 
+def asked(
+    call: Callable[..., Result], files: Sequence[Source], options: dict[str, Any], threads: int | None
+) -> Generator[Result | Refusal]:
+    """The outcome of a client's call on each file."""
+    return outcomes(files, lambda file: call(file.peaks, name=file.name, **options), threads)
+
+
 def report_each(
     files: Sequence[Source], ask: Callable[[Source], frames.Result], json: bool, threads: int | None
 ) -> None:
+    print_each(outcomes(files, ask, threads), json)
+
+
+def print_each(answers: Generator[frames.Result | Refusal], json: bool) -> None:
     """Print each file's answer. Exits with status 1 if any file was refused."""
     refused = shown = 0
-    with closing(outcomes(files, ask, threads)) as answers:
+    with closing(answers):
         for answer in answers:
             refused += isinstance(answer, Refusal)
             if json:
@@ -78,14 +90,15 @@ def report_each(
 
 
 def tabulate(
-    files: Sequence[Source],
-    ask: Callable[[Source], Result],
-    threads: int | None,
-    rows_of: Callable[[Any], Iterable[dict[str, Any]]] = lambda answer: [answer.summary()],
+    files: Sequence[Source], ask: Callable[[Source], Result], threads: int | None, rows_of: Rows
 ) -> None:
+    print_table(outcomes(files, ask, threads), rows_of)
+
+
+def print_table(answers: Generator[Any], rows_of: Rows = lambda answer: [answer.summary()]) -> None:
     """Print each file's rows, by default one. Exits with status 1 if any file was refused."""
     rows: list[dict[str, Any]] = []
-    with closing(outcomes(files, ask, threads)) as answers:
+    with closing(answers):
         for answer in answers:
             rows += [answer.summary()] if isinstance(answer, Refusal) else rows_of(answer)
     columns = dict.fromkeys(key for row in rows for key in row if key != "error") | {"error": None}

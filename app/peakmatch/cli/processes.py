@@ -3,15 +3,17 @@
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from itertools import chain
 from typing import Any
 
-from peakmatch.cli import backends
+from peakmatch.cli import backends, batch
 from peakmatch.cli.batch import Source
-from peakmatch_client.parallel import cores
+from peakmatch_client.parallel import cores, in_order
 
 FILES_EACH = 50  # Fewer would not repay a process's start.
+LOT = 8  # Files sent at once. Waking the command for each one would take a tenth of the time.
 _MOST_UNASKED = 8  # Each takes about 150 MB of its own.
 
 
@@ -29,20 +31,23 @@ def worth_starting(call: str, files: Sequence[Source], threads: int | None) -> i
     return min(threads or min(cores(), _MOST_UNASKED), most)
 
 
-@contextmanager
-def calling(call: str, count: int) -> Iterator[Callable[..., Any]]:
-    """A call of the local client, which one of `count` processes answers. Threads may share it."""
+def asked(call: str, files: Sequence[Source], options: dict[str, Any], count: int) -> Generator[Any]:
+    """`batch.asked` with a call of the local client, in `count` processes."""
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
+    lots = (files[first : first + LOT] for first in range(0, len(files), LOT))
     with ProcessPoolExecutor(count, get_context("spawn"), _prepare) as pool:
-        yield lambda *arguments, **options: pool.submit(_answer, call, *arguments, **options).result()
+        # With two threads each, a process has its next lot waiting.
+        answered = in_order(lambda lot: pool.submit(_answer, call, lot, options).result(), lots, 2 * count)
+        with closing(answered):
+            yield from chain.from_iterable(answered)
 
 
-def _answer(call: str, /, *arguments: Any, **options: Any) -> Any:
+def _answer(call: str, files: Sequence[Source], options: dict[str, Any]) -> list[Any]:
     from peakmatch.local import module_call
 
-    return module_call(call)(*arguments, **options)
+    return list(batch.asked(module_call(call), files, options, threads=1))
 
 
 def _prepare() -> None:

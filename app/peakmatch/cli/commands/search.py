@@ -1,7 +1,6 @@
 """`peakmatch search`, `predict` and `embed`."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -92,27 +91,20 @@ def _ask(
 
     options.one_format(json, tsv)
     sources = batch.sources(batch.expanded(files))
-    with _answering(call, sources, server, threads) as (answer, threads):
-
-        def ask(file: batch.Source) -> Any:
-            return answer(file.peaks, name=file.name, **chosen)
-
-        if tsv:
-            batch.tabulate(sources, ask, threads)
-        else:
-            batch.report_each(sources, ask, json, threads)
+    answers = _answers(call, sources, chosen, server, threads)
+    if tsv:
+        batch.print_table(answers)
+    else:
+        batch.print_each(answers, json)
 
 
-@contextmanager
-def _answering(
-    call: str, files: Sequence["Source"], server: str | None, threads: int | None
-) -> Iterator[tuple[Callable[..., Any], int | None]]:
-    """The call, and how many threads should make it."""
-    from peakmatch.cli import backends, processes
+def _answers(
+    call: str, files: Sequence["Source"], chosen: dict[str, Any], server: str | None, threads: int | None
+) -> Generator[Any]:
+    from peakmatch.cli import backends, batch, processes
 
     if server is None and (count := processes.worth_starting(call, files, threads)) > 1:
-        with processes.calling(call, count) as answer:
-            yield answer, 2 * count  # so that each process has its next file waiting
+        yield from processes.asked(call, files, chosen, count)
     else:
         with backends.connect(server) as client:
-            yield getattr(client, call), threads
+            yield from batch.asked(getattr(client, call), files, chosen, threads)
