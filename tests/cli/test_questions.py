@@ -178,6 +178,18 @@ def imported_by(arguments, env, **options):
     return done.stdout, set(re.findall(r"\| +(\w+)", done.stderr.decode()))
 
 
+def test_kernels_run_without_scipys_algebra_which_can_still_be_imported():
+    script = """
+from peakmatch.cli.backends import load_numba
+load_numba()
+import gc, sys, numpy
+from peakmatch.models.universe import count
+print(count(numpy.uint64([7])), "scipy.linalg" in sys.modules, gc.isenabled())
+import scipy.linalg.cython_blas
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"3", b"False", b"True"]
+
+
 def test_the_first_run_in_a_narrow_ascii_terminal_imports_no_server(tmp_path):
     env = environment(tmp_path / "home") | {"COLUMNS": "50", "PYTHONIOENCODING": "ascii"}
     with subprocess.Popen([*PEAKMATCH, "example"], env=env, stdout=subprocess.PIPE) as example:

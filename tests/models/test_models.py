@@ -8,7 +8,7 @@ from scipy.spatial import distance
 
 from peakmatch.analysis.fingerprint import jaccard
 from peakmatch.examples import example_peaks
-from peakmatch.models.universe import unpack
+from peakmatch.models.universe import count, members, pack, unpack
 from peakmatch.regions.placement import place
 from peakmatch.regions.reading import read_peaks
 
@@ -49,6 +49,20 @@ def test_the_kernel_and_jaccard_count_bits_as_scipy_counts_booleans(shipped, pea
         assert views[0, anchor] == pytest.approx(1 - distance.correlation(mine[common], theirs[common]), 1e-4)
         assert views[1, anchor] == pytest.approx(1 - distance.cosine(mine[~common], theirs[~common]), 1e-4)
         assert jaccard(profile, other) == pytest.approx(1 - distance.jaccard(mine, theirs))
+
+
+def test_profiles_are_counted_and_listed_as_their_booleans_are():
+    bits = np.random.default_rng(0).random((2, 3, 200)) < 0.3
+    profiles = np.array([[pack(row) for row in rows] for rows in bits])
+    assert count(profiles[:, ::2]).tolist() == bits[:, ::2].sum(axis=-1).tolist()
+    assert count(profiles[:0]).shape == (0, 3)
+    assert members(profiles[1, 2]).tolist() == np.flatnonzero(bits[1, 2]).tolist()
+
+
+def test_a_vector_pooled_from_the_profile_is_the_models_own(shipped, peaks):
+    for name, vector in shipped.vectors(peaks, shipped.universe.profile(peaks)).items():
+        assert vector.tolist() == shipped.model(name).embed(peaks).tolist()
+    assert not shipped.universe.equals(shipped.model("re-vae").regions)
 
 
 @pytest.mark.parametrize("size", [300, 301])
