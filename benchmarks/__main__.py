@@ -14,6 +14,8 @@ PARTS = (
     "enrichment",
     "process",
     "batch",
+    "adding",
+    "features",
     "other_work",
     "ingest",
     "million",

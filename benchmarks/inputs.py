@@ -31,12 +31,11 @@ class Inputs:
     def program(self, name: str) -> Path:
         return (self.venv or Path(sys.prefix)) / "bin" / name
 
-    def environment(self) -> dict[str, str]:
-        """As a user has it: with bytecode kept, and no store."""
+    def environment(self, home: Path | None = None) -> dict[str, str]:
+        """As a user has it: with bytecode kept, and by default no store."""
         unset = {"PYTHONDONTWRITEBYTECODE", "PYTHONPATH" if self.venv else ""}
-        return {
-            name: value for name, value in environment(self.scratch / "no-store").items() if name not in unset
-        }
+        given = environment(home or self.scratch / "no-store")
+        return {name: value for name, value in given.items() if name not in unset}
 
     def resized(self, peaks: int) -> Path:
         """Rows of the last file, in its order. To make more than it has, copies are moved by up to 5 kb."""

@@ -105,6 +105,7 @@ class SearchOptions(NeighborOptions, ReadOptions):
 class UploadOptions(ReadOptions):
     collection: Word = Field(default=DEFAULT_COLLECTION, description="A new name makes a private collection.")
     label: list[Pair] = Field(default=[], description="`KEY=VALUE`. Write a `=` inside the key as `\\=`.")
+    eager: bool = Field(default=False, description="A server without workers runs the job before it answers.")
 
 
 class Paging(Options):

@@ -39,8 +39,8 @@ class Uploading(Jobs, RegionSets):
 
         The same bytes, name and collection are always the same set, so no retry or rerun doubles one.
         """
-        receipt = self._post_peaks(UploadReceipt, "/v1/region-sets", peaks, options)
-        if not wait:
+        receipt = self._post_peaks(UploadReceipt, "/v1/region-sets", peaks, {"eager": wait or None} | options)
+        if not wait or (receipt.status == "ready" and not receipt.duplicate):  # a known set may be read again
             return receipt
         self.wait(receipt.job_id, timeout=timeout)
         return receipt.model_copy(update=dict(self.get_region_set(receipt.id)))

@@ -137,3 +137,12 @@ def test_the_sdk_imports_no_numerical_library_and_no_server(sdk_server, peak_fil
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert "httpx" in loaded
     assert not loaded & {"numpy", "pandas", "polars", "pyranges", "bioframe", "peakmatch", "fastapi"}
+
+
+def test_a_server_without_workers_stores_a_file_in_one_request(sdk_server, peak_file):
+    asked = {"eager": True, "collection": "eager", "name": "a"}
+    answers = (
+        sdk_server.client(sdk_server.key).post("/v1/region-sets", content=data, params=asked).json()
+        for data in (peak_file.read_bytes() + b"#%d\n" % number for number in range(5))
+    )
+    assert any(answer["status"] == "ready" for answer in answers)  # an idle thread may take a job first

@@ -50,8 +50,12 @@ def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions
             _queue(write, stored, options)
         described = region_sets.described(active_version(write.state)).where(StoredSet.pk == stored.pk)
         record = region_sets.record(write.execute(described).one())
-    service.work_is_due.set()
     log.info("Upload accepted", extra={"region_set_id": record.id, "job_id": record.job_id})
+    if options.eager and service.settings.broker_url is None and jobs.run_next(service, record.job_id):
+        with service.database.read() as session:  # it may have been deleted meanwhile
+            record = next(map(region_sets.record, session.execute(described).all()), record)
+    else:
+        service.work_is_due.set()
     return UploadReceipt(**dict(record), duplicate=known is not None, changes=changes)
 
 

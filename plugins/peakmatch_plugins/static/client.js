@@ -155,7 +155,7 @@ export class Client {
   /** Store a file and follow its job, reporting each status. Resolves to the receipt, with the set as it was read. */
   async save({ name, file, genome }, collection, onStatus) {
     onStatus("uploading");
-    const receipt = await patiently(() => this.json("region-sets", { name, genome, collection }, file), onStatus);
+    const receipt = await patiently(() => this.json("region-sets", { name, genome, collection, eager: true }, file), onStatus);
     await this.follow(receipt.job_id, onStatus);
     return { ...receipt, ...(await patiently(() => this.json(setPath(receipt.id)), onStatus)) };
   }
