@@ -25,7 +25,7 @@ from tests.servers import Server, environment
 from tests.service.filling import BY, MODEL, fill, made_up_points
 
 SETS, BATCH, QUERIES, CLIENTS = 1_000_000, 20_000, 100, 32
-FILTERS = ("", "biosample!=K562", "target=CTCF", "batch=7")
+FILTERS = ("", "biosample!=K562", "biosample=K562", "target=CTCF", "batch=7")
 
 
 def run(inputs: Inputs) -> None:

@@ -12,7 +12,7 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from peakmatch.store.encoders import encoders_of
-from peakmatch.store.nearest import Nearest, cells_for
+from peakmatch.store.nearest import Allowed, Nearest, cells_for
 from peakmatch.store.snapshots import Snapshots
 from peakmatch.store.tables import Change, Collection, StoredSet, Vector
 
@@ -66,9 +66,7 @@ class Index:
                 self._nearest.add(np.array(found, np.int64), as_matrix(vectors))
             self._revision = revision
 
-    def search(
-        self, query: NDArray[np.float32], k: int, allowed: NDArray[np.bool_] | None
-    ) -> list[tuple[float, int]]:
+    def search(self, query: NDArray[np.float32], k: int, allowed: Allowed | None) -> list[tuple[float, int]]:
         with self._lock:
             return self._nearest.search(query, k, allowed)
 

@@ -11,9 +11,11 @@ from sqlalchemy.orm import Session
 
 from peakmatch.labels import LabelFilter
 from peakmatch.store.labelling import carrying_any
+from peakmatch.store.nearest import Allowed
 from peakmatch.store.tables import Change, Label, StoredSet
 
-LABELS_KEPT = 128
+LABELS_KEPT, COMBINATIONS_KEPT = 128, 32
+_LATEST = select(*(select(func.max(column)).scalar_subquery() for column in (Change.revision, StoredSet.pk)))
 
 
 @dataclass(eq=False)
@@ -45,10 +47,19 @@ class LabelMasks:
 
     def __init__(self) -> None:
         self._mask = lru_cache(LABELS_KEPT)(_Mask)
+        self._recent: dict[tuple[object, ...], Allowed] = {}
 
-    def passing(self, session: Session, filters: list[LabelFilter]) -> NDArray[np.bool_]:
-        latest = (select(func.max(column)).scalar_subquery() for column in (Change.revision, StoredSet.pk))
-        revision, last = (value or 0 for value in session.execute(select(*latest)).one())
+    def passing(self, session: Session, filters: list[LabelFilter]) -> Allowed:
+        """The same object again, until a set changes."""
+        revision, last = (value or 0 for value in session.execute(_LATEST).one())
+        if (allowed := self._recent.get(key := (revision, last, *filters))) is None:
+            allowed = Allowed(self._combined(session, filters, revision, last))
+            self._recent = dict(list(self._recent.items())[1 - COMBINATIONS_KEPT :]) | {key: allowed}
+        return allowed
+
+    def _combined(
+        self, session: Session, filters: list[LabelFilter], revision: int, last: int
+    ) -> NDArray[np.bool_]:
         allowed = np.ones(last + 1, dtype=np.bool_)
         by_key: dict[str, NDArray[np.bool_]] = {}
         for rule in filters:

@@ -5,6 +5,7 @@ FAISS is imported late, so that a store with no sets stays light.
 
 import json
 from typing import Any, BinaryIO, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,13 @@ _RECALL = 0.995
 _LEAST_SHARE = 0.025  # a query may lie further from the stored sets than they do from each other
 _TRIALS = 400
 _SCANNED_PER_HIT = 200
-_COUNTED_EXACTLY, _SAMPLED = 100_000, 20_000
+
+
+class Allowed:
+    """The pks that a search may find. While one is reused, an index counts its vectors only once."""
+
+    def __init__(self, marked: NDArray[np.bool_]) -> None:
+        self.marked, self.bits = marked, np.packbits(marked, bitorder="little")
 
 
 class Nearest:
@@ -24,6 +31,7 @@ class Nearest:
         self._share = share  # of all vectors, how many a search compares
         self._centroids = ivf.quantizer.reconstruct_n(0, ivf.nlist)
         self._cell_of = np.empty(0, dtype=np.int32)  # by pk, and only where there are many cells
+        self._counts: WeakKeyDictionary[object, NDArray[np.int64]] = WeakKeyDictionary()
         for cell in range(ivf.nlist):
             self._note(self._pks_in(cell), cell)
 
@@ -87,26 +95,26 @@ class Nearest:
         cells = self._ivf.quantizer.assign(vectors, 1).ravel()
         add_preassigned(self._ivf, vectors, cells, pks)
         self._note(pks, cells)
+        self._counts.clear()
 
     def remove(self, pks: NDArray[np.int64]) -> int:
         """How many of them it held."""
+        self._counts.clear()
         if self.cells > 1:  # spares a pass over all cells when every set is new
             pks = pks[pks < len(self._cell_of)]
             pks = pks[self._cell_of[pks] >= 0]
             self._cell_of[pks] = -1
         return self._ivf.remove_ids(pks) if len(pks) else 0
 
-    def search(
-        self, query: NDArray[np.float32], k: int, allowed: NDArray[np.bool_] | None
-    ) -> list[tuple[float, int]]:
-        """The best `(score, pk)` pairs among the pks that `allowed` marks."""
+    def search(self, query: NDArray[np.float32], k: int, allowed: Allowed | None) -> list[tuple[float, int]]:
+        """The best `(score, pk)` pairs among the pks that are `allowed`."""
         import faiss
 
         faiss.omp_set_num_threads(1)  # set per thread; requests already run side by side
         cells = self._cells_to_scan(query, k, allowed)
         params = faiss.SearchParametersIVF(nprobe=len(cells))
         if allowed is not None:
-            params.sel = selector = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))  # noqa: F841
+            params.sel = selector = faiss.IDSelectorBitmap(allowed.bits)  # noqa: F841
         scores, pks = np.empty(k, dtype=np.float32), np.empty(k, dtype=np.int64)
         unused = np.zeros(len(cells), dtype=np.float32)
         # The Python form of this call takes no parameters.
@@ -115,23 +123,25 @@ class Nearest:
         return [(score, pk) for score, pk in zip(scores.tolist(), pks.tolist(), strict=True) if pk >= 0]
 
     def _cells_to_scan(
-        self, query: NDArray[np.float32], k: int, allowed: NDArray[np.bool_] | None
+        self, query: NDArray[np.float32], k: int, allowed: Allowed | None
     ) -> NDArray[np.int64]:
         """A filter widens the search until it has seen as many allowed vectors, or all of them."""
         order = self._cells_near(query)
         if self.cells == 1:
             return order
-        candidates = len(self) if allowed is None else np.count_nonzero(allowed)
-        step = 1 if candidates <= _COUNTED_EXACTLY else candidates // _SAMPLED
-        counted = self._cell_of[::step]
-        if allowed is not None:
-            length = min(len(counted), len(allowed[::step]))
-            counted = counted[:length][allowed[::step][:length]]
-        sizes = step * np.bincount(counted + 1, minlength=self.cells + 1)[1:]
-        if step == 1 and sizes.any():
+        if (sizes := self._sizes(allowed)).any():
             order = order[sizes[order] > 0]
         wanted = max(self._share * len(self), _SCANNED_PER_HIT * k)
         return order[: 1 + np.searchsorted(np.cumsum(sizes[order]), wanted)]
+
+    def _sizes(self, allowed: Allowed | None) -> NDArray[np.int64]:
+        """How many allowed vectors each cell holds."""
+        if (key := allowed or self) not in self._counts:
+            cells = self._cell_of
+            if allowed is not None:
+                cells = cells[np.flatnonzero(allowed.marked[: len(cells)])]
+            self._counts[key] = np.bincount(cells + 1, minlength=self.cells + 1)[1:]
+        return self._counts[key]
 
     def _cells_near(self, query: NDArray[np.float32]) -> NDArray[np.int64]:
         return np.argsort(-(self._centroids @ query))
