@@ -99,7 +99,7 @@ tiles, strata = RegionSet(hg19, start[order], end[order]), backgrounds.coverage_
 pool = peaks_of(next(found.name for found in references if found.labels["target"] == "open chromatin"))
 pool = drawn(RegionSet(hg19, pool.start, pool.end), 30_000)
 false_discoveries("The model's regions", lambda size: ask(drawn(tiles, size)))
-false_discoveries("Mostly much-covered regions", lambda size: ask(drawn(tiles, size, np.exp(strata / 10))))
+false_discoveries("Mostly much-covered regions", lambda size: ask(drawn(tiles, size, np.exp(strata / 40))))
 false_discoveries("A file's peaks as background", lambda size: ask(drawn(pool, size), pool))
 false_discoveries(
     "Runs of five neighbouring regions",

@@ -16,8 +16,8 @@ from peakmatch_client.results import Experiment, InputReport
 SIGNIFICANT = 0.05
 _TERMS_SHOWN = 3
 _BACKGROUNDS = {
-    "matched": "the model's other regions, matched by how many references cover them",
-    "table": "the table's other rows, matched by how many references cover them",
+    "matched": "the model's other regions, matched by how many references cover them and nearby",
+    "table": "the table's other rows, matched by how many references cover them and nearby",
     "file": "the rest of your background",
 }
 

@@ -277,7 +277,10 @@ def test_blood_traits_find_blood_and_search_points_here(shared, trait):
     path = shared / "variants" / f"{trait}.hg19.bed.gz"
     found = peakmatch.enrich(path, genome="hg19")
     assert found.references[0].labels["tissue"] == "blood"
+    first = {term.key: term.label for term in reversed(found.terms)}
+    assert first["tissue"] == "blood"
     if trait == "RETIC_COUNT":
+        assert first["biosample"] == "erythroid lineage"
         erythroid = peakmatch.enrich(path, genome="hg19", where="biosample=erythroid lineage")
         assert erythroid.references[0].id == found.references[0].id
         assert "peakmatch enrich" in peakmatch.search(path, genome="hg19").input.warnings[-1]

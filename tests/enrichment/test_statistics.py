@@ -42,7 +42,7 @@ def test_controls_are_weighted_like_the_list_even_where_a_stratum_has_none():
 
 def promoter_like(species, size, rng):
     """Random regions, of which the much-covered are far likelier."""
-    chances = np.exp(backgrounds.coverage_strata(species) / 10)
+    chances = np.exp(backgrounds.coverage_strata(species) / 40)
     rows = rng.choice(len(chances), size, replace=False, p=chances / chances.sum())
     return np.bincount(rows, minlength=len(chances))
 

@@ -9,11 +9,12 @@ from peakmatch.errors import InputError
 from peakmatch.features.enrichment.clusters import Clusters
 from peakmatch.features.enrichment.statistics import Matching, quantile_strata
 from peakmatch.models.bundle import SpeciesBundle
-from peakmatch.models.universe import Profile, count, pack, unpack
+from peakmatch.models.universe import Profile, Universe, count, pack, unpack
 from peakmatch.regions.jit import kernel, popcount
 from peakmatch.regions.region_set import RegionSet
 
-_STRATA = 50
+_STRATA, _SURROUNDING_STRATA = 40, 5
+_SURROUNDINGS = 100_000
 _MOST_SURVEYED = 4000
 _BYTE_SUM = 255
 _WEIGHT_BITS = 6
@@ -27,7 +28,7 @@ def tally(species: SpeciesBundle, regions: RegionSet) -> NDArray[np.int64]:
 
 
 def matched(species: SpeciesBundle, listed: NDArray[np.int64], pool: NDArray[np.int64]) -> Matching:
-    """Controls from the pool that as many references cover as cover the list's regions."""
+    """Controls from the pool that are as much covered as the list's regions, in as busy surroundings."""
     return _against(listed, pool, coverage_strata(species))
 
 
@@ -48,7 +49,10 @@ def _against(listed: NDArray[np.int64], pool: NDArray[np.int64], strata: NDArray
 
 
 def coverage_strata(species: SpeciesBundle) -> NDArray[np.int64]:
-    """The model's regions by how many references cover them. A large atlas is sampled evenly."""
+    """The model's regions by how many references cover them, and then by how many cover their surroundings.
+
+    Without the latter, marks of transcription win any list from gene-dense parts. A large atlas is sampled.
+    """
     if species not in _strata:
         profiles, size = species.atlas.profiles, len(species.universe)
         surveyed = profiles[:: -(-len(profiles) // _MOST_SURVEYED)]
@@ -56,8 +60,17 @@ def coverage_strata(species: SpeciesBundle) -> NDArray[np.int64]:
         for first in range(0, len(surveyed), _BYTE_SUM):
             covered = unpack(surveyed[first : first + _BYTE_SUM], size).view(np.uint8)
             coverage += covered.sum(axis=0, dtype=np.uint8)
-        _strata[species] = quantile_strata(coverage, _STRATA)
+        around = quantile_strata(_sums_around(species.universe, coverage), _SURROUNDING_STRATA)
+        _strata[species] = quantile_strata(coverage, _STRATA) * _SURROUNDING_STRATA + around
     return _strata[species]
+
+
+def _sums_around(universe: Universe, values: NDArray[np.int64]) -> NDArray[np.int64]:
+    start, _ = universe.intervals(next(iter(universe.steps)))
+    order = np.argsort(start, kind="stable")
+    first, last = start[order].searchsorted([start - _SURROUNDINGS, start + _SURROUNDINGS])
+    running = np.r_[0, values[order].cumsum()]
+    return running[last] - running[first] - values
 
 
 class Overlaps:
