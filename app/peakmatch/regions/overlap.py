@@ -32,16 +32,9 @@ class RegionIndex:
 
     def central(self, peaks: RegionSet) -> NDArray[np.int64]:
         """For each peak, the region nearest its middle among those that it overlaps, or -1."""
-        middle, last = peaks.middle, len(self) - 1
-        after = np.searchsorted(self._start, middle, side="right")
-        # Where regions nest, the one that reaches furthest is the nearest on the left.
-        before = np.searchsorted(self._reach, self._reach[(after - 1).clip(0)])
-        rows = np.stack([before, after.clip(max=last)])
-        start, end = self._start[rows], self._end[rows]
-        overlapping = (start < peaks.end) & (end > peaks.start)
-        distance = np.where(overlapping, np.maximum(start - middle, middle + 1 - end), peaks.assembly.span)
-        nearest = np.where(distance[0] <= distance[1], *rows)
-        return np.where(overlapping.any(axis=0), self._number[nearest], -1)
+        nearest = np.full(len(peaks), -1, dtype=np.int64)
+        _nearest(self._start, self._end, self._reach, self._number, peaks.start, peaks.end, nearest)
+        return nearest
 
     def best_peaks(self, peaks: RegionSet) -> NDArray[np.int64]:
         """For each region, the row of the peak that overlaps it most (the first, on a tie), or -1.
@@ -136,3 +129,33 @@ def _choose(
         settled = max(settled, first)
         while settled < len(start) and reach[settled] <= right:
             settled += 1
+
+
+@kernel
+def _nearest(
+    start: NDArray[np.int64],
+    end: NDArray[np.int64],
+    reach: NDArray[np.int64],
+    number: NDArray[np.int64],
+    peak_start: NDArray[np.int64],
+    peak_end: NDArray[np.int64],
+    nearest: NDArray[np.int64],
+) -> None:
+    begun = 0
+    for peak in range(len(peak_start)):
+        left, right = peak_start[peak], peak_end[peak]
+        middle = (left + right) // 2
+        while begun < len(start) and start[begun] <= left:
+            begun += 1
+        after = begun
+        if after < len(start) and start[after] <= middle:
+            after = int(np.searchsorted(start, middle, side="right"))
+        before = after - 1
+        while before > 0 and reach[before - 1] == reach[before]:  # of nested regions, the outermost
+            before -= 1
+        has_before = before >= 0 and end[before] > left
+        has_after = after < len(start) and start[after] < right
+        if has_before and not (has_after and start[after] - middle < middle + 1 - end[before]):
+            nearest[peak] = number[before]
+        elif has_after:
+            nearest[peak] = number[after]

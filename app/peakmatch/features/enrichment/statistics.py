@@ -92,7 +92,7 @@ class Tests:
         return np.lexsort((self.p, -self.odds_ratio_low, self.q > SIGNIFICANT))
 
     def row(self, row: int) -> dict[str, Any]:
-        return {name: values[row].item() for name, values in vars(self).items()}
+        return {name: values.item(row) for name, values in vars(self).items()}
 
 
 def benjamini_hochberg(p: NDArray[Any]) -> NDArray[np.float64]:
