@@ -73,6 +73,16 @@ def test_the_best_peak_overlaps_most_and_by_half_of_either(bedtools, regions, pe
     assert RegionIndex(start, end).best_peaks(peaks).tolist() == best_by_bedtools(bedtools, start, end, peaks)
 
 
+@given(intervals, intervals, st.integers(1, 100_000))
+def test_overlaps_are_the_same_at_any_scale(regions, peaks, scale):
+    def found(times):
+        index = RegionIndex(*(edge * times for edge in on_axis(regions)))
+        placed = RegionSet.sorting(TOY, *(edge * times for edge in on_axis(peaks)))
+        return index.covered(placed).tolist(), index.best_peaks(placed).tolist()
+
+    assert found(scale) == found(1)
+
+
 def test_best_peaks_of_a_real_file_on_the_real_catalogue(bedtools, shared, shipped):
     data = (shared / "real/HeLa-S3_H3K27ac.broadPeak.gz").read_bytes()
     peaks, elements = clean(read_peaks(data), shipped.assemblies["hg19"])[0], shipped.catalogue.elements

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.regions.jit import kernel
+from peakmatch.regions.jit import kernel, prefetch
 from peakmatch.regions.region_set import RegionSet
 
-_STRIDE = 16
-_PAGE = 1 << 16
+_STRIDE = 8
+_PAGE = 1 << 15
+_AHEAD = 6
 
 
 class RegionIndex:
@@ -18,7 +19,7 @@ class RegionIndex:
         self._start, self._end = start[self._number], end[self._number]
         self._reach = np.maximum.accumulate(self._end)
         # For each page of the axis, how many regions end before it: a sweep with few peaks skips them unread.
-        self._passed = np.cumsum(np.bincount(self._reach // _PAGE + 1, minlength=1))
+        self._passed = np.cumsum(np.bincount(self._reach // _PAGE + 1, minlength=1), dtype=np.int32)
 
     def __len__(self) -> int:
         return len(self._number)
@@ -47,7 +48,7 @@ class RegionIndex:
         return best
 
     @property
-    def _arrays(self) -> tuple[NDArray[np.int64], ...]:
+    def _arrays(self) -> tuple[NDArray[np.signedinteger], ...]:
         return self._start, self._end, self._reach, self._number, self._passed
 
 
@@ -68,13 +69,13 @@ def _mark(
     end: NDArray[np.int64],
     reach: NDArray[np.int64],
     number: NDArray[np.int64],
-    passed: NDArray[np.int64],
+    passed: NDArray[np.int32],
     peak_start: NDArray[np.int64],
     peak_end: NDArray[np.int64],
     hit: NDArray[np.bool_],
 ) -> None:
     first = swept = 0
-    last = len(start) - 1
+    last, last_page = len(start) - 1, len(passed) - 1
     for peak in range(len(peak_start)):
         # Skipping what earlier peaks covered keeps the sweep linear however the peaks nest.
         left, right = max(peak_start[peak], swept), peak_end[peak]
@@ -83,7 +84,13 @@ def _mark(
         swept = right
         # Counting a stride at a time spares a wrongly guessed branch for each peak.
         while first + _STRIDE <= last and reach[np.uint64(first + _STRIDE - 1)] <= left:
-            first = max(first + _STRIDE, min(passed[min(left // _PAGE, len(passed) - 1)], last))
+            first = max(first + _STRIDE, min(passed[np.uint64(min(left // _PAGE, last_page))], last))
+            # Peaks that lie so far apart would each wait for the memory of their regions.
+            soon = max(left, peak_start[np.uint64(min(peak + _AHEAD, len(peak_start) - 1))])
+            offset = 8 * np.int64(passed[np.uint64(min(soon // _PAGE, last_page))])
+            for address in (start.ctypes.data, end.ctypes.data, number.ctypes.data, reach.ctypes.data):
+                prefetch(np.int64(address) + offset)
+            prefetch(np.int64(reach.ctypes.data) + offset + 8 * _STRIDE)
         if first + _STRIDE <= last:
             behind = 0
             for step in range(_STRIDE):
@@ -103,7 +110,7 @@ def _choose(
     end: NDArray[np.int64],
     reach: NDArray[np.int64],
     number: NDArray[np.int64],
-    passed: NDArray[np.int64],
+    passed: NDArray[np.int32],
     peak_start: NDArray[np.int64],
     peak_end: NDArray[np.int64],
     best: NDArray[np.int64],
@@ -112,7 +119,7 @@ def _choose(
     first = settled = 0
     for peak in range(len(peak_start)):
         left, right = peak_start[peak], peak_end[peak]
-        first = max(first, passed[min(left // _PAGE, len(passed) - 1)])
+        first = max(first, passed[min(max(left, 0) // _PAGE, len(passed) - 1)])
         while first < len(start) and reach[first] <= left:
             first += 1
         region = first
