@@ -8,6 +8,7 @@ from peakmatch.examples import example_peaks
 from peakmatch.features.checks import pairs, sketches
 from peakmatch.features.checks.likeness import Likeness
 from peakmatch.features.checks.service import check_file
+from peakmatch.features.checks.species import MOUSE_LINES
 from peakmatch.labels import PARTIAL_PEAKS
 from peakmatch.models.universe import unpack
 from peakmatch.regions.region_set import RegionSet
@@ -113,6 +114,39 @@ def test_a_mouse_file_is_checked_alike(bundle):
         for target in ("histone mark", "open chromatin")
     )
     assert (right.input.species, right.verdict, wrong.verdict) == ("mouse", "agrees", "conflicts")
+
+
+@pytest.fixture
+def of_species(bundle):
+    def run(genome, **labels):
+        options = CheckOptions(label=[f"{key}={value}" for key, value in labels.items()])
+        return check_file(Queries(bundle.bundle), example_peaks(bundle.bundle, genome=genome), options)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("mouse", "human"),
+    [({"cell": "K562"}, {"cell": "MEL"}), ({"Organism": "Homo sapiens"}, {"species": "mouse"})],
+)
+def test_a_swap_between_species_conflicts(of_species, mouse, human):
+    result = pairs.compare([of_species("mm10", **mouse), of_species("hg38", **human)])
+    assert [file.verdict for file in result.files] == ["conflicts", "conflicts"]
+    assert kinds(result) == {("swap", *(file.file for file in result.files))}
+    assert "Its assembly is mouse" in result.files[0].reason
+
+
+def test_replicates_are_of_one_species(of_species):
+    labels = {"target": "H3K4me3", "tissue": "blood"}
+    named = [
+        of_species(genome, sample=f"WT_REP{at}") for at, genome in enumerate(("hg38", "mm10", "hg19"), 1)
+    ]
+    assert [file.verdict == "conflicts" for file in pairs.compare(named).files] == [False, True, False]
+    assert not pairs.compare([of_species(genome, **labels) for genome in ("hg38", "mm10")]).findings
+
+
+def test_every_mouse_line_is_a_term(bundle):
+    assert {bundle.schema["biosample"].find(line) for line in MOUSE_LINES} == MOUSE_LINES
 
 
 def test_a_mouse_range_rests_on_mouse_references(bundle):

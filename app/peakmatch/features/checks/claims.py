@@ -35,8 +35,9 @@ def check_label(
     terms: Hierarchy,
     source: str = "",
     collection: str | None = None,
+    keeper: str = "atlas",
 ) -> LabelCheck:
-    claim = Claim(key, stated, judgement, terms, "collection" if collection else "atlas")
+    claim = Claim(key, stated, judgement, terms, keeper)
     names, chances = judgement.head.tree.names, judgement.probabilities
     ranked = [*judgement.head.tree.path(judgement.best)[1:], *judgement.ranked[:RANKING_LENGTH].tolist()]
     return LabelCheck(

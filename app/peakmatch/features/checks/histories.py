@@ -33,7 +33,8 @@ def learn(source: StoredCollections, species: SpeciesBundle, *, distrust: bool =
     """From the sets of one species; of many, from those that keep every value best represented."""
     listed, _ = source.listed(SetListing.model_construct(limit=source.count()))
     ready = [record for _, record in sorted(listed, key=lambda entry: entry[0]) if record.status == "ready"]
-    records = [record for record in ready if record.input and record.input.genome in species.maps][-_LATEST:]
+    records = [record for record in ready if record.input and record.input.genome in species.maps]
+    mixed, records = len(records) < len(ready), records[-_LATEST:]
     vocabulary = Vocabulary(species)
     labels = [
         {key: said.text for key, said in statements(vocabulary, record.labels).items()} for record in records
@@ -43,7 +44,7 @@ def learn(source: StoredCollections, species: SpeciesBundle, *, distrust: bool =
     found = source.fingerprints(list(chosen))
     sound = [set_id for set_id in chosen if set_id in found and not found[set_id].doubts]
     files, own = [found[set_id] for set_id in sound], [chosen[set_id] for set_id in sound]
-    return History(source.members[0].name, species, files, own, distrust=distrust)
+    return History(source.members[0].name, species, files, own, distrust=distrust, mixed=mixed)
 
 
 class _Slot:

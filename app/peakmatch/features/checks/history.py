@@ -43,12 +43,14 @@ class History:
         labels: Sequence[Mapping[str, str]],
         *,
         distrust: bool = False,
+        mixed: bool = False,
     ) -> None:
         """`labels` hold the texts of each file's `statements`, for no more files than heads have landmarks.
 
         With `distrust`, a label is not learned from a file that the others take for something else.
+        `mixed` says that the collection also has sets of another species.
         """
-        self.name, self._species = name, species
+        self.name, self._species, self._mixed = name, species, mixed
         self._schema, rows = extend_schema(species.schema, without_missing(labels), as_typed=True)
         self.labels = class_columns(rows)[:MAX_LABELS]
         if not self.labels:
@@ -76,10 +78,11 @@ class History:
             return atlas_checks
         heads = self._fit.without(self._own.heads, self._copies(fingerprint))
         judgements = self._own.judge(self._species, fingerprint, atlas, heads)
+        keeper = f"collection's {self._species.name} part" if self._mixed else "collection"
         for label in labels:
             text, source = said[column_key(label)]
             terms = hierarchy_of(self._schema, label)
-            own = check_label(label, text, judgements[label], terms, source, collection=self.name)
+            own = check_label(label, text, judgements[label], terms, source, self.name, keeper)
             if own.read_as is None and is_missing(text):
                 continue
             if label not in merged or _outranks(own, merged[label]):

@@ -50,24 +50,34 @@ def _table_without_files(sheet: bytes) -> Table | None:
 
 
 def _by_path(rows: list[SheetRow], paths: Sequence[str]) -> list[PlannedFile]:
-    """A row's file is the listed one whose path ends most like it."""
+    """A row's file is the listed one whose path ends most like it, unless that fits another row better."""
     require_few_enough(len(rows))
     by_name = defaultdict(list)
     for path in paths:
         by_name[_steps(path)[0]].append(path)
+    fits = [_best_fits(_steps(row.shown), by_name[_steps(row.shown)[0]]) for row in rows]
+    claims = defaultdict(list)
+    for path, fit in (pair for best in fits for pair in best.items()):
+        claims[path].append(fit)
     files = []
-    for row in rows:
-        steps = _steps(row.shown)
-        fits = {path: _common_steps(steps, _steps(path)) for path in by_name[steps[0]]}
-        best = max(fits.values(), default=None)
-        found = [path for path, fit in fits.items() if fit == best]
-        files.append(_planned(row.line, row.shown, row.stated, row.genome, found))
+    for row, best in zip(rows, fits, strict=True):
+        found = [path for path, fit in best.items() if sum(other >= fit for other in claims[path]) == 1]
+        namesakes = by_name[_steps(row.shown)[0]]
+        files.append(_planned(row.line, row.shown, row.stated, row.genome, found, namesakes))
     return files
+
+
+def _best_fits(steps: list[str], paths: list[str]) -> dict[str, tuple[int, int]]:
+    """A namesake in a folder of another name is another file."""
+    fits = {path: _common_steps(steps, _steps(path)) for path in paths}
+    best = max((fit for fit in fits.values() if fit[0] >= min(2, len(steps)) or fit[1]), default=None)
+    return {path: fit for path, fit in fits.items() if fit == best}
 
 
 def _steps(path: str) -> list[str]:
     """From the file's name upward."""
-    return path.replace("\\", "/").split("/")[::-1]
+    *folders, name = path.replace("\\", "/").split("/")
+    return [name, *(folder for folder in folders[::-1] if folder.strip("."))]
 
 
 def _common_steps(first: list[str], second: list[str]) -> tuple[int, int]:
@@ -150,13 +160,19 @@ def _best_form(paths: list[str]) -> list[str]:
 
 
 def _planned(
-    line: int, wanted: str, labels: dict[str, str], genome: str | None, found: list[str]
+    line: int,
+    wanted: str,
+    labels: dict[str, str],
+    genome: str | None,
+    found: list[str],
+    namesakes: Sequence[str] = (),
 ) -> PlannedFile:
     sample, refusal = sample_name(labels), None
     if not found:
-        refusal = unread(
-            wanted, "file_not_found", f"No peak file was found for line {line} of the sheet.", sample
-        )
+        message = f"No peak file was found for line {line} of the sheet."
+        if namesakes:
+            message += f" {namesakes[0]} is in another folder than the sheet says, or fits another row."
+        refusal = unread(wanted, "file_not_found", message, sample)
     elif len(found) > 1:
         message = f"Both {found[0]} and {found[1]} fit line {line} of the sheet. Give a folder with only one."
         refusal = unread(wanted, "ambiguous_file", message, sample)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from peakmatch.features.checks.likeness import Likeness
+from peakmatch.features.checks.vocabulary import SPECIES
 from peakmatch.labels import value_key
 from peakmatch_client.checks import FileCheck, FileEvidence, Finding
 
@@ -39,7 +40,7 @@ def _of_another_kind(
 ) -> Iterator[Finding]:
     """Replicates that are confidently different in a label that the sheet leaves out: one must be wrong."""
     blamed: set[int] = set()
-    for key in files[rows[0]].unchecked:
+    for key in (SPECIES, *files[rows[0]].unchecked):
         paths = {row: tuple(text.split(" > ")) for row in rows if (text := evidence[row].confident.get(key))}
         times = Counter(paths.values())
         support = {path: sum(n for other, n in times.items() if _nested(path, other)) for path in times}
@@ -63,7 +64,10 @@ def _nested(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
 
 
 def _unlike(files: list[FileCheck], likeness: Likeness) -> Iterator[Finding]:
-    keys = [value_key(file.group or "") for file in files]
+    """One tissue and mark in two species are no replicates."""
+    keys = [
+        value_key(f"{file.group} {file.input.species}") if file.group and file.input else "" for file in files
+    ]
     grouped, group = np.array(keys) != "", np.unique(keys, return_inverse=True)[1]
     conflicts = np.array([any(check.verdict == "conflicts" for check in file.checks) for file in files])
     agrees = np.array([file.verdict == "agrees" for file in files]) & ~conflicts

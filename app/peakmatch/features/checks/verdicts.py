@@ -10,7 +10,8 @@ from peakmatch.features.checks.history import History, statements
 from peakmatch.features.checks.quality import check_quality
 from peakmatch.features.checks.samples import sample_name, split_replicate
 from peakmatch.features.checks.sketches import sketch
-from peakmatch.features.checks.vocabulary import Vocabulary
+from peakmatch.features.checks.species import check_species, in_view_of_species
+from peakmatch.features.checks.vocabulary import SPECIES, Vocabulary, stated_species
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch_client.checks import NOT_STATED, FileCheck, FileEvidence, Verdict
 from peakmatch_client.records import Failure
@@ -58,13 +59,18 @@ def check_judged(
         mixture=mixture_of(judgements),
         input=fingerprint.input,
         bundle=bundle.version,
-        confident={key: " > ".join(confident_terms(judgement)) for key, judgement in judgements.items()},
+        confident={SPECIES: bundle.name}
+        | {key: " > ".join(confident_terms(judgement)) for key, judgement in judgements.items()},
         sketch=b64encode(sketch(fingerprint.profile).astype("<u8").tobytes()).decode(),
     )
     if history:
         evidence.checks = history.checks(
             fingerprint, statements(vocabulary, labels), judgements, evidence.checks
         )
+    terms = vocabulary.terms("biosample")
+    evidence.checks = [in_view_of_species(check, terms, bundle.name) for check in evidence.checks]
+    if said := stated_species(labels):
+        evidence.checks.append(check_species(said, bundle.name))
     if sample and not fingerprint.doubts:
         evidence.replicate_of = ", ".join(
             filter(None, [split_replicate(sample)[0], vocabulary.described(labels)])

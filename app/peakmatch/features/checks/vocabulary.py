@@ -9,6 +9,8 @@ from peakmatch.models.bundle import SpeciesBundle
 
 OPEN_CHROMATIN = "open chromatin"
 IN_NAME = "the sample's name"
+SPECIES = "species"
+_SPECIES_COLUMNS = (SPECIES, "organism")
 _ASSAY_COLUMNS = ("assay", "assay type", "library strategy", "pipeline")
 _GROUP_COLUMNS = ("experiment", "group", "condition", "treatment", "genotype", "timepoint", "time", "donor")
 _NO_LABEL = frozenset({"", "-", "?", "na", "n/a", "nan", "none", "null", "unknown"})
@@ -60,7 +62,7 @@ class Vocabulary:
         """The stated labels and conditions, in one spelling."""
         given = _given(labels)
         parts = [self._terms[key].find(text) or text for key, text in self.stated(labels).items()]
-        conditions = (_column(given, (column,)) for column in _GROUP_COLUMNS)
+        conditions = (_column(given, (column,)) for column in (*_GROUP_COLUMNS, *_SPECIES_COLUMNS))
         return ", ".join(parts + [said.text for said in conditions if said])
 
     def _in_name(self, name: str) -> dict[str, str]:
@@ -69,6 +71,10 @@ class Vocabulary:
         if found.get("biosample") == found.get("tissue"):
             found.pop("biosample", None)
         return found
+
+
+def stated_species(labels: Mapping[str, str]) -> Statement | None:
+    return _column(_given(labels), _SPECIES_COLUMNS)
 
 
 def _given(labels: Mapping[str, str]) -> dict[str, str]:
