@@ -75,6 +75,7 @@ TABLES = {
         "seqnames\tstart\tend\twidth\tstrand\tConc\tConc_A\tConc_B\tFold\tp.value\tFDR",
         "{number}\t{chrom}\t{start}\t{end}\t201\t*\t5.2\t4.1\t6.3\t{log}\t0.001\t{q}",
     ),
+    "Signac": (",p_val,avg_log2FC,pct.1,p_val_adj", "{chrom}-{start}-{end},0.001,{log},0.3,{q}"),
     "edgeR, unadjusted": ("Chr,Start,End,logFC,logCPM,PValue", "{chrom},{start},{end},{log},2.5,{q}"),
     "decimal commas": ("chr;start;end;logFC;adj.P.Val", "{chrom};{start};{end};{comma};{q}"),
     "a ratio": ("chr\tstart\tend\tFold change\tq-value", "{chrom}\t{start}\t{end}\t{ratio}\t{q}"),

@@ -17,8 +17,8 @@ _SIGNED = re.compile(
     r".*(?:log2?(?:fold|fc|ratio)|l2fc).*|lfc|fold|mvalue|.*(?:methdiff|diffmeth|deltabeta|betadiff).*"
 )
 _RATIO = re.compile(r"fc|foldchange")
-_ADJUSTED = re.compile(r".*(?:padj|adjp|adjustedp|fdr).*|q(?:val(?:ue)?)?")
-_UNADJUSTED = re.compile(r"p|.*pval(?:ue)?")
+_ADJUSTED = re.compile(r".*(?:p(?:val(?:ue)?s?)?adj|(?:adj|adjusted|corrected)p|fdr).*|q(?:val(?:ue)?s?)?")
+_UNADJUSTED = re.compile(r"p|.*pval(?:ue)?s?")
 _SPREAD = re.compile(r".*(?:se|stderr)|num.*")
 
 
@@ -102,8 +102,8 @@ def _significant(
             )
         if pattern is _UNADJUSTED:
             p[known] = benjamini_hochberg(p[known])
-        adjusted = "" if pattern is _ADJUSTED else "adjusted "
-        return known & (p <= np.float32(fdr)), f" with {adjusted}{names[at]} <= {fdr:g}"
+        adjusted = "" if pattern is _ADJUSTED else ", once adjusted,"
+        return known & (p <= np.float32(fdr)), f" with {names[at]}{adjusted} <= {fdr:g}"
     return np.array(True), ""
 
 
