@@ -191,3 +191,13 @@ def test_other_tables_are_found_by_their_own_column():
         (3, {"barcode": "AAC-1", "cluster": "T"}),
         (4, {"barcode": "AAG-1"}),
     ]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows():
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for row in (["Run 7"], ["file", "target"], ["a.bed", "CTCF"], ["b.bed"], [], ["c.bed"], ["d.bed"]):
+        book.active.append(row)
+    book.active.merge_cells("A1:B1")
+    book.active.merge_cells("B3:B6")
+    book.save(buffer)
+    assert [row.labels.get("target") for row in parse_sheet(buffer.getvalue())] == ["CTCF"] * 3 + [None]

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -17,6 +18,7 @@ from peakmatch.errors import InputError
 _MOST_HELD = 200_000
 _BYTES_AN_ELEMENT = 16
 _PIECE_BYTES = 1 << 18
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 _RELEASE = re.compile(rb"</(?:\w+:)?(?:row|si)>")
 
 
@@ -29,23 +31,45 @@ def worksheets(data: bytes, most_bytes: int) -> Iterator[Iterator[list[str]]]:
     import openpyxl
 
     with _reading():
-        _check_archive(zipfile.ZipFile(io.BytesIO(data)), most_bytes)
+        _check_archive(archive := zipfile.ZipFile(io.BytesIO(data)), most_bytes)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     cells = [0]
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
-            yield _rows(sheet, most_bytes, cells)
+            yield _rows(sheet, archive, most_bytes, cells)
 
 
-def _rows(sheet: Any, most_bytes: int, cells: list[int]) -> Iterator[list[str]]:
+def _rows(sheet: Any, archive: zipfile.ZipFile, most_bytes: int, cells: list[int]) -> Iterator[list[str]]:
     """`cells` counts over all worksheets. A cell far to the right or down stands for all those before it."""
     sheet.reset_dimensions()  # some programs declare too few rows
     with _reading():
-        for line, values in enumerate(sheet.values, 1):
-            cells[0] += len(values)
+        # Read-only worksheets do not tell their merged cells.
+        rows = _filled_down(
+            (list(map(_text, row)) for row in sheet.values), archive.read(sheet._worksheet_path)
+        )
+        for line, row in enumerate(rows, 1):
+            cells[0] += len(row)
             check_size(most_bytes, lines=line, cells=cells[0])
-            yield list(map(_text, values))
+            yield row
+
+
+def _filled_down(rows: Iterator[list[str]], xml: bytes) -> Iterator[list[str]]:
+    """A cell that is merged over several rows states its value for each of them that has anything else."""
+    from openpyxl.utils import column_index_from_string
+
+    starting = defaultdict(list)
+    for letters, first, last in _MERGED.findall(xml):
+        starting[int(first)].append((column_index_from_string(letters.decode()) - 1, int(last)))
+    merged: dict[int, tuple[str, int]] = {}
+    for line, row in enumerate(rows, 1):
+        if any(row):
+            merged = {column: held for column, held in merged.items() if held[1] >= line}
+            row += [""] * (max(merged, default=-1) + 1 - len(row))
+            for column, (text, _) in merged.items():
+                row[column] = text
+            merged |= {column: (row[column], last) for column, last in starting[line] if column < len(row)}
+        yield row
 
 
 @contextmanager
