@@ -79,6 +79,20 @@ def test_a_row_with_no_file_or_two_is_refused_and_keeps_its_place():
 
 
 @pytest.mark.parametrize(
+    ("rows", "paths", "expected"),
+    [
+        (["rep1/peaks.bed", "rep2/peaks.bed"], ["rep1/peaks.bed"], ["rep1/peaks.bed", None]),
+        (["rep1/peaks.bed", "rep2/peaks.bed"], ["peaks.bed"], [None, None]),
+        (["a/macs/x.bed", "b/macs/x.bed"], ["run/a/macs/x.bed"], ["run/a/macs/x.bed", None]),
+        (["peaks/x.bed"], ["old/x.bed"], [None]),
+        (["peaks/x.bed", "./y.bed"], ["x.bed", "run/y.bed"], ["x.bed", "run/y.bed"]),
+    ],
+)
+def test_a_namesake_never_stands_in_for_a_missing_file(rows, paths, expected):
+    assert [row.path for row in plan("\n".join(["file", *rows]).encode(), paths).files] == expected
+
+
+@pytest.mark.parametrize(
     ("rows", "code"),
     [("B,CTCF", "no_peak_files"), ("A,CTCF\nA,RAD21", "duplicate_sample"), (",CTCF", "missing_sample")],
 )
@@ -145,6 +159,12 @@ def test_a_replicate_from_another_line_conflicts_though_no_line_is_stated(run):
     done = run({"A": ["K562", "HeLa-S3", "K562"], "B": ["K562"]}, "--json")
     assert [row["verdict"] for row in done.objects] == ["agrees", "conflicts", "agrees", "agrees"]
     assert all("not checked: biosample" in row["reason"] for row in done.objects)
+
+
+def test_force_never_replaces_the_sheet(run, tmp_path):
+    done = run({"A": ["K562"]}, "--html", tmp_path / "samplesheet.csv", "--force")
+    assert (done.status, "is an input" in done.err) == (1, True)
+    assert (tmp_path / "samplesheet.csv").read_text().startswith("sample,")
 
 
 def test_what_cannot_be_checked_is_said_and_shown(run):

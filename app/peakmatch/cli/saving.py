@@ -1,7 +1,7 @@
 """Writing the files that options name. A slip of the hand must not overwrite somebody's peaks."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,12 +23,16 @@ def saving(out: Path, *, force: bool = False, remedy: str = "Remove it") -> Iter
         raise InputError("cannot_write", f"{str(out)!r} cannot be written: {error.strerror}.") from None
 
 
-def check_outputs(*paths: Path | None, force: bool) -> None:
+def check_outputs(*paths: Path | None, force: bool, inputs: Sequence[str | Path] = ()) -> None:
     """Refuse before the work is done, and before one of several files is written."""
     given = [path for path in paths if path is not None]
     if len({path.resolve() for path in given}) < len(given):
         raise InputError("bad_option", "Two outputs have the same name.")
     for path in given:
+        if path.resolve() in {Path(source).resolve() for source in inputs}:
+            raise InputError(
+                "bad_option", f"{str(path)!r} is an input, and would be lost. Choose another name."
+            )
         if path.is_dir():
             raise InputError("cannot_write", f"{str(path)!r} is a folder. Name a file.")
         with saving(path, force=force, remedy="Replace it with --force"):

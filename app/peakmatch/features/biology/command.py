@@ -77,7 +77,7 @@ def heatmap(
 
     if not 1 <= len(files or []) + len(stored or []) <= MAX_QUERIES:
         raise typer.BadParameter(f"Give 1 to {MAX_QUERIES} queries, as FILE or --set.")
-    saving.check_outputs(report, force=force)
+    saving.check_outputs(report, force=force, inputs=files or [])
     with backends.connect(server) as client:
         reading = {"model": "re-vae", "genome": genome, "strict": strict}
         sources = batch.sources(files or [])

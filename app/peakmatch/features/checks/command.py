@@ -45,7 +45,9 @@ def check(
     from peakmatch_client.parallel import cores
 
     options.one_format(json, tsv)
-    _check_reports(html, multiqc, force)
+    if sheet.is_dir():
+        raise InputError("bad_option", "Give a sample sheet, and its folder of results as --peaks.")
+    _check_reports(html, multiqc, force, sheet)
     pace: dict[str, Any] = {"threads": threads or cores(), "progress": sys.stderr.isatty()}
     each: dict[str, Any] = {"genome": genome, "strict": strict, "collection": collection}
     with backends.connect_to_store(server, collection) if collection else backends.connect(server) as client:
@@ -98,10 +100,10 @@ def audit(
     _present(result, json, tsv, html, multiqc)
 
 
-def _check_reports(html: Path | None, multiqc: Path | None, force: bool) -> None:
+def _check_reports(html: Path | None, multiqc: Path | None, force: bool, *inputs: Path) -> None:
     if multiqc and (multiqc == html or not multiqc.name.endswith("_mqc.json")):
         raise InputError("bad_option", "MultiQC finds its file by name: give --multiqc its own *_mqc.json.")
-    saving.check_outputs(html, multiqc, force=force)
+    saving.check_outputs(html, multiqc, force=force, inputs=inputs)
 
 
 def _present(result: "CheckResult", json: bool, tsv: bool, html: Path | None, multiqc: Path | None) -> None:

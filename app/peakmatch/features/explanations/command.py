@@ -57,7 +57,7 @@ def explain(
         raise typer.BadParameter("Give a FILE or --set, one of the two.")
     if stored is not None and (genome or strict):
         raise typer.BadParameter("--genome and --strict are for a FILE. A stored set has been read.")
-    saving.check_outputs(track, report, force=force)
+    saving.check_outputs(track, report, force=force, inputs=[file] if file else [])
     question = {"label": label, "labels_from": labels_from, "neighbor": neighbor, "model": model, "by": by}
     with backends.connect(server) as client:
 
