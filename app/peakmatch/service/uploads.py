@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import delete, select
 
@@ -35,9 +35,11 @@ def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions
         collections.destination(session, caller, options.collection)
     with purging.storing(service, caller.owner, original(sha256), data, files=[sha256]) as (write, written):
         collection = collections.found_or_made(write, caller, options.collection)
-        identity = {"collection_id": collection.id, "sha256": sha256, "name": options.name or UNNAMED}
-        known = write.scalar(select(StoredSet).filter_by(**identity))
-        stored = known or StoredSet(**identity, size=len(data), genome=options.genome, strict=options.strict)
+        content, name = {"collection_id": collection.id, "sha256": sha256}, options.name or UNNAMED
+        known = _named(write.scalars(select(StoredSet).filter_by(**content)).all(), name)
+        stored = known or StoredSet(
+            **content, name=name, size=len(data), genome=options.genome, strict=options.strict
+        )
         changes = [] if known is None else list(_changes(write, known, labels, options))
         if known and written:
             changes.append("Its stored file was damaged or missing, and is repaired.")
@@ -57,6 +59,16 @@ def upload(service: Service, caller: Caller, data: bytes, options: UploadOptions
     else:
         service.work_is_due.set()
     return UploadReceipt(**dict(record), duplicate=known is not None, changes=changes)
+
+
+def _named(copies: Sequence[StoredSet], name: str) -> StoredSet | None:
+    """`peaks.bed` and `run1/peaks.bed` are one file, as seen from two folders."""
+    alike = [
+        stored
+        for stored in copies
+        if f"/{stored.name}".endswith(f"/{name}") or f"/{name}".endswith(f"/{stored.name}")
+    ]
+    return min(alike, key=lambda stored: (stored.name != name, stored.pk), default=None)
 
 
 def _changes(
