@@ -44,6 +44,26 @@ def test_adding_passes_a_bad_file_and_resumes(store, peak_files):
     assert (nearest["name"], nearest["collection"], nearest["jaccard"]) == ("gm.bed", "lab", 1)
 
 
+def test_a_growing_folder_is_added_again_from_anywhere(store, peak_files, tmp_path):
+    for run, source in (("run1", "gm"), ("run2", "k562")):
+        (tmp_path / run).mkdir()
+        shutil.copy(peak_files[source], tmp_path / run / "peaks.bed")
+        assert "Added 1 file " in store("add", tmp_path, "--collection", "growing").err
+    assert "Added 0 files" in store("add", tmp_path / "run2", "--collection", "growing").err
+
+
+def test_a_filter_knows_a_label_by_all_its_names(store, peak_files):
+    for name, label in (("gm", "Cell line=GM12878"), ("k562", "cell_type=tumour > K562")):
+        store("add", peak_files[name], "--collection", "aliases", "--label", label)
+    assert list(listed(store, "aliases", "--where", "biosample=GM12878")) == ["gm.bed"]
+    assert list(listed(store, "aliases", "--where", "cell line=tumour")) == ["k562.bed"]
+    found = store("search", peak_files["k562"], "--where", "cell line!=K562", "--json").objects[0][
+        "neighbors"
+    ]
+    assert found
+    assert "K562" not in str([list(neighbor["labels"].values()) for neighbor in found])
+
+
 def test_a_sheet_is_added_exported_and_added_again(store, peak_files, tmp_path):
     shutil.copy(peak_files["gm"], tmp_path)
     rows = ["File;Genome;Batch;note", "gm.bed;hg19;own;=1+1", f"{peak_files['k562']};;;OCT4", "gone.bed;;;"]

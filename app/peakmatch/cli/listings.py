@@ -23,7 +23,7 @@ def print_sets(sets: Iterable[RegionSet], json: bool) -> None:
         Column("Status"),
         Column("Collection", optional=True),
         Column("Peaks", numeric=True, optional=True),
-        Column("Labels", optional=True),
+        Column("Labels"),
     ]
     _print(sets, columns, _set_row, json)
 

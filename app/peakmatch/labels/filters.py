@@ -9,7 +9,7 @@ from typing import Self
 from peakmatch.errors import InputError
 from peakmatch.labels.hierarchy import Hierarchy
 from peakmatch.labels.keys import LENIENT, column_key, index_keys, term_key, value_key
-from peakmatch.labels.schema import Schema, hierarchy_of, shipped_schema
+from peakmatch.labels.schema import Schema, label_key, shipped_schema
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class LabelFilter:
     """`tissue=blood` keeps the sets with that label; `biosample!=K562` leaves them out."""
 
     key: str
-    """A `column_key`."""
+    """A `label_key`."""
     value: str
     negated: bool = False
     term_keys: frozenset[str] = frozenset()
@@ -30,13 +30,15 @@ class LabelFilter:
         key = stated.removesuffix("!")
         if not column_key(key) or not value_key(value):
             raise InputError("bad_filter", f"The filter {text!r} is not KEY=VALUE or KEY!=VALUE.")
-        hierarchy = hierarchy_of(shipped_schema() if schema is None else schema, key)
-        return cls(column_key(key), value.strip(), key != stated, term_keys(hierarchy, value))
+        rule = cls(label_key(key), value.strip(), key != stated)
+        return rule.widened(shipped_schema() if schema is None else schema)
 
     def widened(self, schema: Schema) -> Self:
         """It also finds what this schema puts under its value."""
-        more = term_keys(hierarchy_of(schema, self.key), self.value)
-        return replace(self, term_keys=self.term_keys | more)
+        more = (
+            term_keys(terms, self.value) for label, terms in schema.items() if label_key(label) == self.key
+        )
+        return replace(self, term_keys=self.term_keys.union(*more))
 
     @cached_property
     def index_keys(self) -> frozenset[str]:
@@ -44,7 +46,7 @@ class LabelFilter:
 
     def finds(self, labels: Mapping[str, str]) -> bool:
         """Whether the labels hold the value, be the filter negated or not."""
-        values = (value for key, value in labels.items() if column_key(key) == self.key)
+        values = (value for key, value in labels.items() if label_key(key) == self.key)
         return any(not self.index_keys.isdisjoint(index_keys(value)) for value in values)
 
 

@@ -44,6 +44,16 @@ def label_of(column: str) -> str:
     return _LABEL_OF.get(column_key(column), column)
 
 
+def label_key(column: str) -> str:
+    """A key that all names of one label share, as `Cell line` and `biosample` do."""
+    return column_key(label_of(column))
+
+
+def column_keys(label: str) -> list[str]:
+    """The `column_key` of each name of the label that has this `label_key`."""
+    return [column_key(column) for column in COLUMNS.get(label, (label,))]
+
+
 def _shipped(label: str) -> Hierarchy:
     text = (files("peakmatch") / "data" / "terms" / f"{label}.tsv").read_text(encoding="utf-8")
     _header, *rows = (line.split("\t") for line in text.splitlines() if not line.startswith("#"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from peakmatch.labels.filters import LabelFilter, term_keys
 from peakmatch.labels.keys import column_key
-from peakmatch.labels.schema import COLUMNS, Schema
+from peakmatch.labels.schema import Schema, label_key
 
 _MOST_WORDS_OF_A_TERM = 10
 
@@ -37,8 +37,7 @@ def phrases(query: str, schema: Schema) -> list[Phrase]:
 
 def _filters(text: str, schema: Schema) -> list[LabelFilter]:
     return [
-        LabelFilter(column_key(column), text, term_keys=keys)
+        LabelFilter(label_key(label), text, term_keys=keys)
         for label, hierarchy in schema.items()
         if (keys := term_keys(hierarchy, text))
-        for column in COLUMNS.get(label, (label,))
     ]

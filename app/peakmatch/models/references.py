@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.labels import LabelFilter, column_key
+from peakmatch.labels import LabelFilter, label_key
 from peakmatch.labels.keys import index_keys
 from peakmatch.labels.text_search import Phrase, search_text
 
@@ -147,7 +147,7 @@ class References:
         found = np.zeros(len(self), dtype=np.bool_)
         for rule in filters:
             for key, column in self.labels.items():
-                if column_key(key) == rule.key:
+                if label_key(key) == rule.key:
                     found |= column.indexed_by(rule.index_keys)
         return found
 

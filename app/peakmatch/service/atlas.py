@@ -7,7 +7,7 @@ import numpy as np
 
 from peakmatch.analysis.fingerprint import Fingerprint, reference_fingerprint
 from peakmatch.analysis.neighbors import atlas_neighbors
-from peakmatch.labels import LabelFilter, column_key
+from peakmatch.labels import LabelFilter, column_key, label_key
 from peakmatch.labels.text_search import phrases
 from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.references import Reference, References
@@ -47,7 +47,7 @@ class AtlasCollection:
         return sorted({key for references in self._references() for key in references.labels})
 
     def has_label(self, key: str) -> bool:
-        return key in map(column_key, self.label_keys())
+        return key in map(label_key, self.label_keys())
 
     def find(self, set_id: str) -> RegionSetRecord | None:
         for references in self._references():

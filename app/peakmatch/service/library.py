@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from peakmatch.analysis.fingerprint import Fingerprint, jaccard
 from peakmatch.errors import InputError
-from peakmatch.labels import LabelFilter, Schema, extend_schema, passes
+from peakmatch.labels import LabelFilter, Schema, column_keys, extend_schema, passes
 from peakmatch.labels.text_search import phrases
 from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.models.references import Reference, References
@@ -95,7 +95,7 @@ class StoredCollections:
             return session.execute(select(func.count()).where(self._inside)).scalar_one()
 
     def has_label(self, key: str) -> bool:
-        carriers = select(Label.set_pk).join(StoredSet).where(self._inside, Label.key == key)
+        carriers = select(Label.set_pk).join(StoredSet).where(self._inside, Label.key.in_(column_keys(key)))
         with self.service.database.read() as session:
             return session.scalar(carriers.limit(1)) is not None
 

@@ -46,7 +46,7 @@ class SetSource(Protocol):
     def count(self) -> int: ...
 
     def has_label(self, key: str) -> bool:
-        """Whether any set has a label with this `column_key`."""
+        """Whether any set has a label with this `label_key`."""
 
     def find(self, set_id: str) -> RegionSetRecord | None: ...
 

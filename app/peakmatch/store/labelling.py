@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from sqlalchemy import ColumnElement, Select, and_, bindparam, delete, func, insert, or_, select
 from sqlalchemy.orm import Session
 
-from peakmatch.labels import LabelFilter, column_key
+from peakmatch.labels import LabelFilter, column_key, column_keys
 from peakmatch.labels.keys import index_keys, path_steps
 from peakmatch.labels.text_search import Phrase, search_text
 from peakmatch.store.tables import Label, StoredSet
@@ -62,9 +62,9 @@ def carrying_any(filters: list[LabelFilter]) -> Select[int]:
     wanted: dict[str, frozenset[str]] = defaultdict(frozenset)
     for rule in filters:
         wanted[rule.key] |= rule.index_keys
-    columns = defaultdict(list)
-    for column, keys in wanted.items():
-        columns[keys].append(column)
+    columns: dict[frozenset[str], list[str]] = defaultdict(list)
+    for label, keys in wanted.items():
+        columns[keys] += column_keys(label)
     return select(Label.set_pk).where(
         or_(*(Label.key.in_(names) & _among(keys) for keys, names in columns.items()))
     )

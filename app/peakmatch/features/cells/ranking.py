@@ -11,7 +11,7 @@ from peakmatch.errors import InputError
 from peakmatch.features.cells.matrix import CellMatrix
 from peakmatch.features.cells.naming import name_pool
 from peakmatch.features.cells.placed import PlacedCells
-from peakmatch.labels import LabelFilter, column_key
+from peakmatch.labels import LabelFilter, label_key
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch_client.options import DEFAULT_MODEL
 from peakmatch_client.results import Neighbor, Prediction
@@ -22,7 +22,7 @@ _SPACE = "origin"
 
 def check_filters(bundle: SpeciesBundle, filters: list[LabelFilter]) -> None:
     keys = bundle.atlas.references.labels
-    misspelt = {rule.key for rule in filters} - set(map(column_key, keys))
+    misspelt = {rule.key for rule in filters} - set(map(label_key, keys))
     if misspelt or (filters and not bundle.atlas.references.passing(filters).any()):
         raise InputError(
             "bad_filter", f"The filters match no reference. The atlas has: {', '.join(sorted(keys))}."

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakmatch.delimited import is_missing
-from peakmatch.labels import COLUMNS, Schema, column_key, extend_schema, hierarchy_of
+from peakmatch.labels import COLUMNS, Schema, extend_schema, hierarchy_of, label_key
 from peakmatch.labels.schema import label_of
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.models.references import References
@@ -62,7 +62,7 @@ class Candidates:
         for (collection, references, rows), first in zip(self._batches, self._firsts, strict=False):
             for key, column in references.labels.items():
                 if not is_reference(collection) or key in self._species.heads.by_label:
-                    _, carriers = labels.setdefault(column_key(label_of(key)), (label_of(key), {}))
+                    _, carriers = labels.setdefault(label_key(key), (label_of(key), {}))
                     for number, code in enumerate(column.codes[rows].tolist(), first):
                         carriers.setdefault(column.values[code], []).append(number)
         return [term for label in labels.values() for term in _terms(self._species.schema, *label)]

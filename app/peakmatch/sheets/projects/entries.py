@@ -8,7 +8,7 @@ from dataclasses import asdict, astuple, dataclass, fields
 from pathlib import Path
 
 from peakmatch.errors import InputError
-from peakmatch.labels import LabelFilter, column_key, passes
+from peakmatch.labels import LabelFilter, label_key, passes
 from peakmatch.sheets.downloads import fetch, fetch_all
 from peakmatch.sheets.urls import is_url
 
@@ -37,7 +37,7 @@ def table_path(source: str) -> Path:
 def choose(entries: Iterable[Entry], where: Sequence[str], limit: int | None) -> list[Entry]:
     """Those that pass the filters. Past the limit, a sample that depends on the accessions alone."""
     filters = [LabelFilter.parse(text) for text in where]
-    if unknown := {rule.key for rule in filters} - set(map(column_key, _COLUMNS)):
+    if unknown := {rule.key for rule in filters} - set(map(label_key, _COLUMNS)):
         raise InputError(
             "bad_filter", f"The sheet has no column {min(unknown)!r}. It has: {', '.join(_COLUMNS)}."
         )
