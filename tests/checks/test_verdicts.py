@@ -157,6 +157,12 @@ def test_a_mouse_range_rests_on_mouse_references(bundle):
     assert quality.figures[0].atlas_low > 0
 
 
+def test_few_mouse_peaks_are_told_by_the_human_range(bundle):
+    data = example_peaks(bundle.bundle, genome="mm10", target="CTCF", biosample="ES-E14", peaks=1500)
+    quality = check_file(Queries(bundle.bundle), data, CheckOptions(label=["target=CTCF"])).quality
+    assert quality.faults == ["few_peaks"]
+
+
 def test_a_name_changes_nothing(check):
     plain, misleading = (check(("CTCF", "K562"), name, target="CTCF") for name in ("x", "HepG2_H3K9me3.bed"))
     assert check(("CTCF", "K562"), sample="HepG2_H3K9me3").looks_like == plain.looks_like

@@ -30,7 +30,8 @@ def check_quality(
     peers = claim.backed_by(RANGE_EXPERIMENTS) if claim else None
     figures = quality(bundle, fingerprint, peers)
     by_name = {figure.name: figure for figure in figures}
-    found: dict[Fault, str | None] = {"few_peaks": _few_peaks(by_name["peaks"], peers)}
+    counted = (claim and _among_humans(bundle, fingerprint, claim.term, peers)) or (by_name["peaks"], peers)
+    found: dict[Fault, str | None] = {"few_peaks": _few_peaks(*counted)}
     if by_name["peaks"].value >= MIN_PEAKS:
         found["artefacts"] = " ".join(fingerprint.doubts)
     if claim and _is_factor(claim) and not fingerprint.doubts:
@@ -41,6 +42,16 @@ def check_quality(
     return Quality(
         verdict=verdict, faults=list(faults), reason=" ".join(faults.values()), target=peers, figures=figures
     )
+
+
+def _among_humans(
+    bundle: SpeciesBundle, fingerprint: Fingerprint, target: str, peers: str | None
+) -> tuple[QualityFigure, str] | None:
+    """For a target that mouse references give no range of: it has about as many sites in either species."""
+    if not bundle.bridge or peers == target:
+        return None
+    peaks, *_ = quality(bundle.bundle.named("human"), fingerprint, target)
+    return (peaks, f"human {target}") if peaks.atlas_low else None
 
 
 def _is_factor(claim: Claim) -> bool:
