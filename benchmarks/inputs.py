@@ -37,16 +37,20 @@ class Inputs:
         given = environment(home or self.scratch / "no-store")
         return {name: value for name, value in given.items() if name not in unset}
 
-    def resized(self, peaks: int) -> Path:
-        """Rows of the last file, in its order. To make more than it has, copies are moved by up to 5 kb."""
-        lines, rng = gzip.decompress(self.files[-1].read_bytes()).splitlines(), np.random.default_rng(0)
+    def resized(self, peaks: int, path: Path | None = None) -> Path:
+        """Rows of a file, by default the last. To make more than it has, copies are moved by up to 5 kb."""
+        lines, rng = (
+            gzip.decompress((path or self.files[-1]).read_bytes()).splitlines(),
+            np.random.default_rng(0),
+        )
         more = peaks > len(lines)
         chosen = np.sort(rng.choice(len(lines), peaks, replace=more)).tolist()
         rows = []
         for line, shift in zip(chosen, (more * rng.integers(0, 5000, peaks)).tolist(), strict=True):
-            chrom, start, end, rest = lines[line].split(b"\t", 3)
-            rows.append(b"%s\t%d\t%d\t%s\n" % (chrom, int(start) + shift, int(end) + shift, rest))
-        return self._write(f"{peaks}-peaks.gz", b"".join(rows))
+            chrom, start, end, *rest = lines[line].split(b"\t", 3)
+            moved = b"%d\t%d" % (int(start) + shift, int(end) + shift)
+            rows.append(b"\t".join([chrom, moved, *rest]) + b"\n")
+        return self.write(f"{peaks}-{path.name if path else 'peaks.gz'}", b"".join(rows))
 
     def sizes(self) -> list[Path]:
         return [self.resized(1000), *self.files, self.resized(1_000_000)]
@@ -59,8 +63,8 @@ class Inputs:
         for at in range(5):
             rows.insert((at + 1) * len(rows) // 7, [b"chr1", b"NA", b"NA", *rows[0][3:]])
         top = b"Peaks of the second run\nchrom start end name score strand signalValue pValue qValue peak\n"
-        return self._write(f"messy-{path.name}", top + b"".join(b" ".join(fields) + b"\n" for fields in rows))
+        return self.write(f"messy-{path.name}", top + b"".join(b" ".join(fields) + b"\n" for fields in rows))
 
-    def _write(self, name: str, text: bytes) -> Path:
+    def write(self, name: str, text: bytes) -> Path:
         (self.scratch / name).write_bytes(gzip.compress(text, 6))
         return self.scratch / name
