@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import FailFast, Field
+from pydantic import FailFast, Field, model_validator
 
 from peakmatch_client.frames import Record, Result
 from peakmatch_client.options import Name, Options, ReadOptions, Text
@@ -139,6 +139,10 @@ class FileEvidence(FileCheck):
     sketch: str = Field(default="", max_length=6000, description="A sample of the regions that it covers.")
 
 
+class TableKind(Record):
+    lists: Literal["peaks", "files", "samples"] | None = Field(description="A sheet lists files or samples.")
+
+
 class PlannedFile(Record):
     """A row of a sheet. Send its file to `check_file` with its `labels` and `genome`."""
 
@@ -165,6 +169,12 @@ class CheckResult(Result):
     files: Annotated[list[FileCheck], FailFast()]
     findings: Annotated[list[Finding], FailFast()]
     correlations: list[list[float]] | None = Field(description="Of each two files, if there are 80 at most.")
+    notes: list[str] = Field(default=[], description="What was not checked, or not read from a column.")
+
+    @model_validator(mode="after")
+    def _note_scope(self) -> Self:
+        self.notes = self.scope()
+        return self
 
     @property
     def passed(self) -> bool:

@@ -3,17 +3,24 @@
 from peakmatch.features.checks import audits
 from peakmatch.features.checks import service as checks
 from peakmatch.features.checks.planning import plan
+from peakmatch.features.checks.recognition import recognise
 from peakmatch.features.checks.report import render
 from peakmatch.routing import HTML, Download, Router
 from peakmatch.service.access import Caller
 from peakmatch.service.core import Service
 from peakmatch.service.queries import Queries
-from peakmatch_client.checks import CheckOptions, CheckResult, FileEvidence, ReportOptions, RunPlan
+from peakmatch_client.checks import CheckOptions, CheckResult, FileEvidence, ReportOptions, RunPlan, TableKind
 from peakmatch_client.records import Job as JobRecord
 
 router = Router("checks")
 
 _FILES = {"html": ("text/html", "check.html"), "multiqc": ("application/json", "peakmatch_mqc.json")}
+
+
+@router.ask("/check/table")
+def recognise_table(file: bytes) -> TableKind:
+    """Whether a table is a sample sheet. Of a text file, the first lines will do."""
+    return recognise(file)
 
 
 @router.ask("/check/plan")
