@@ -1,8 +1,10 @@
 """What a user does in the page and the plugins, and what they then see."""
 
 import csv
+import io
 from xml.etree import ElementTree
 
+from openpyxl import Workbook
 from PIL import Image
 
 from peakmatch_client import wording
@@ -28,6 +30,14 @@ def choose_files(page, files, button="Choose files"):
 
 def named(name, data):
     return {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+
+
+def workbook(*rows):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(data := io.BytesIO())
+    return data.getvalue()
 
 
 def drop(page, files):

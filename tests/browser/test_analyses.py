@@ -16,6 +16,7 @@ from tests.browser.driving import (
     named,
     press,
     track_labels,
+    workbook,
 )
 
 
@@ -33,7 +34,7 @@ def test_a_dropped_sheet_checks_its_files(page, server, peaks_of):
     stated = ["CTCF", "H3K4me3", "CTCF", "H3K4me3"]
     files = {f"{at}.bed": peaks_of(mark, seed=at, peaks=12_000) for at, mark in enumerate(marks)}
     rows = [f"S{at}\t{at}.bed\t{mark}\n" for at, mark in enumerate(stated)]
-    sheet = "".join(["sample\tfile\tantibody\n", *rows, f"{MARKUP}\tgone.bed\tCTCF\n"])
+    sheet = "".join(["Run 12\n\nsample\tfile\tantibody\n", *rows, f"{MARKUP}\tgone.bed\tCTCF\n"])
     page.goto(server.url)
     expect(page.get_by_label("Assembly")).to_be_visible()
     drop(page, {"run.tsv": sheet})
@@ -55,6 +56,8 @@ def test_a_dropped_sheet_checks_its_files(page, server, peaks_of):
     expect(page.locator(".findings tbody tr")).to_contain_text([found.message for found in expected.findings])
     expect(verdicts).to_have_text([*(file.verdict for file in expected.files), "refused"])
     assert not sent
+    expect(page.locator(".results > .notice li")).to_have_text(expected.scope())
+    expect(page.locator(".verdicts td[data-heading=Biosample]").first).to_contain_text("not checked")
     rows = downloaded(page, "Verdicts TSV")
     assert [row["quality"] for row in rows[:4]] == [file.quality.verdict for file in expected.files]
     assert rows[0]["option:sheet"] == "run.tsv"
@@ -72,15 +75,36 @@ def test_a_results_folder_is_checked_with_or_without_its_sheet(page, server, pea
         (peaks / f"{mark}_REP1_peaks.narrowPeak").write_text(peaks_of(mark, peaks=12_000))
     for stray in ("CTCF_REP1_summits.bed", "CTCF_REP1.bam"):
         (peaks / stray).write_text("hello\n")
-    sheet = "sample,fastq_1,replicate,antibody\nCTCF,a.fq,1,CTCF\nH3K4me3,b.fq,1,H3K4me3\n"
+    sheet = "sample,replicate,reads\nCTCF,1,2000\nH3K4me3,1,3000\n"
+    (peaks / "counts.tsv").write_text("Sample\tpeaks called\nCTCF_REP1\t12000\n")
     (tmp_path / "results/samplesheet.valid.csv").write_text(sheet)
     page.goto(f"{server.url}/#check")
     choose_files(page, tmp_path / "results", "Choose a folder")
     expect(page.locator(".verdicts td[data-heading=Target] .tag")).to_have_text(["CTCF", "H3K4me3"])
-    expect(page.get_by_role("button", name="Clear the 4 files")).to_be_visible()
+    expect(page.locator("main")).to_contain_text("Read from the sample's name: the target of 2 files.")
+    assert {row["target.source"] for row in downloaded(page, "Verdicts TSV")} == {"the sample's name"}
+    expect(page.get_by_role("button", name="Clear the 5 files")).to_be_visible()
     page.get_by_label("Sample sheet").select_option(label="None")
     expect(page.locator("main")).to_contain_text("There is no sample sheet")
     expect(page.locator(".verdicts tbody tr")).to_have_count(2)
+
+
+def test_the_server_tells_sheets_from_peaks(page, server, peaks_of):
+    rows = ["\t".join(line.split("\t")[:4]) for line in peaks_of().splitlines()[1:]]
+    table = named("samples.tsv", "\n".join(["chrom\tstart\tend\tname", *rows]).encode())
+    page.goto(server.url)
+    page.route("**/v1/check/table", lambda route: route.abort(), times=1)
+    choose_files(page, table)
+    expect(page.get_by_role("alert")).to_contain_text("The files were not added")
+    choose_files(page, [table, named("x.xlsx", workbook(["File", "Target"], ["samples.tsv", "CTCF"]))])
+    expect(page.locator(".verdicts td[data-heading=Target] .tag")).to_have_text(["CTCF"])
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_label("Sample sheet").select_option(label="None")
+    expect(page.locator(".verdicts td[data-heading=Target]")).to_contain_text(["not checked"])
+
+    press(page, "Clear the 2 files")
+    drop(page, {"a.bed": peaks_of(), "run.csv": "path,target\na.bed,CTCF\n"})
+    expect(page.get_by_role("alert")).to_contain_text("no 'file' column")
 
 
 def test_a_list_is_tested_against_its_background(page, server, peaks_of):

@@ -18,6 +18,7 @@ from tests.browser.driving import (
     shown,
     sign_in,
     type_key,
+    workbook,
 )
 from tests.servers import store
 
@@ -97,6 +98,23 @@ def test_uploads_go_to_the_open_collection_and_say_what_they_did(page, account, 
     confirm(page, "Delete")
     assert list(sets(account, "lab")) == ["damaged.bed", "short.bed"]
     assert_fits_a_phone(page)
+
+
+def test_a_sheet_gives_labels_and_assemblies(page, account, peaks_of, tmp_path):
+    short = "".join(peaks_of().splitlines(keepends=True)[1:4])
+    sign_in(page, account, "collections")
+    drop(page, {"early.bed": short})
+    expect(page.locator(".uploads .failed")).to_contain_text("assembly")
+    rows = [["a/peaks.bed", "hg19", "D1"], ["b/peaks.bed", "hg38", "D2"], ["early.bed", "hg19", "D3"]]
+    for name, _, _ in rows[:2]:
+        (path := tmp_path / "run" / name).parent.mkdir(parents=True)
+        path.write_text(short)
+    (tmp_path / "run/run12.xlsx").write_bytes(workbook(["Run 12"], ["file", "genome", "donor"], *rows))
+    page.locator(".upload input[type=file]").evaluate("(input) => (input.webkitdirectory = true)")
+    choose_files(page, tmp_path / "run", "Upload files")
+    expect(page.locator(".uploads > li").last).to_contain_text("Labelled 3 sets")
+    held = sets(account, "default").items()
+    assert sorted([name, one["input"]["genome"], one["labels"]["donor"]] for name, one in held) == rows
 
 
 def test_uploads_outlast_a_reload_and_a_restart_of_the_server(page, account, keyed_server, peaks_of):

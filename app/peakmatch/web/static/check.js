@@ -1,7 +1,7 @@
 // Checking a run. The URL names the `sheet` among the dropped files, or the job of a collection's `audit`.
 
 import { button, counted, failure, field, h, muted, notices, redraw, row, select, show, showLatest, waiting } from "../plugins/dom.js";
-import { assemblyField, fileButton, intake, isTable, sortOut } from "./files.js";
+import { assemblyField, fileButton, intake, isTable, plan, sortOut } from "./files.js";
 import { change, current, go } from "./route.js";
 import { verdicts } from "./verdicts.js";
 
@@ -49,13 +49,14 @@ export class Check {
 
   async #check({ sheet: named, genome, collection }, isWanted, say) {
     const { items } = this.run;
-    const [{ sheets }, collections] = await Promise.all([sortOut(items), this.client.collections()]);
-    const likeliest = sheets.find(({ name }) => /(sheet|design)[^/]*$/i.test(name)) ?? sheets[0];
-    const sheet = named ? items.find(({ name }) => name === named) : likeliest;
+    const { sheets, peaks } = await sortOut(this.client, items, { needsSheet: true });
+    const collections = await this.client.collections();
+    const sheet = named ? items.find(({ name }) => name === named) : sheets[0];
     if (!isWanted()) return;
     redraw(this.#controls, this.#form(sheet, { genome, collection }, collections));
     if (sheet && items.length === 1) return h("p", { class: "notice" }, `Now drop the peak files of ${sheet.name}, or their folder.`);
-    const { files, controls, unused } = await this.#plan(sheet);
+    const { files, controls, unused } = await (sheet ? plan(this.client, sheet.file, items) : this.#planWithoutSheet(peaks));
+    if (!sheet && !files.length) return h("p", { class: "notice" }, "There is no peak file here yet. Drop some, or their folder.");
     const evidence = [];
     for (const planned of files) {
       if (!isWanted()) return;
@@ -71,12 +72,10 @@ export class Check {
     return [warning, verdicts(this.client, result, { sheet: sheet?.name, genome, collection }), left.filter(Boolean).map((text) => muted(text))];
   }
 
-  async #plan(sheet) {
-    const form = new FormData();
-    form.append("file", sheet?.file ?? NO_SHEET);
-    form.append("paths", new Blob(this.run.items.map(({ name }) => `${name}\n`)));
-    const plan = await this.client.json("check/plan", {}, form);
-    return sheet ? plan : { files: plan.unused.map((path) => ({ path, labels: {} })), controls: [], unused: [] };
+  async #planWithoutSheet(peaks) {
+    const { unused } = await plan(this.client, NO_SHEET, peaks);
+    const paths = [...unused, ...peaks.filter(({ lists }) => lists === "peaks").map(({ name }) => name)];
+    return { files: paths.map((path) => ({ path, labels: {} })), controls: [], unused: [] };
   }
 
   /** The answer is kept with the file, so that a reload or one more file does not send them all again. */

@@ -7,7 +7,7 @@ import { collectionPath, deleteCollection, editCollection, shareCollection } fro
 import { assemblyField, fileButton, sortOut } from "./files.js";
 import { change, current, go, href } from "./route.js";
 import { PAGE, setTable } from "./sets.js";
-import { uploadList } from "./uploads.js";
+import { enqueue, uploadList } from "./uploads.js";
 
 const POLL_MS = 2000;
 const MISSING_FILES = "!missing.txt";
@@ -40,17 +40,15 @@ export class Collections {
     this.#showUploads();
   }
 
-  /** Sheets go last, so that they find the files that came with them. */
   async addFiles(files) {
-    const { sheets, peaks } = await sortOut(files);
-    const genome = this.assembly.lastChild.value;
-    this.#upload([...peaks.map(({ file }) => ({ name: file.name, file, genome })), ...sheets.map((sheet) => ({ ...sheet, isSheet: true }))]);
+    const [genome, collection] = [this.assembly.lastChild.value, await this.#target()];
+    const { sheets, peaks } = await sortOut(this.client, files, { needsSheet: true });
+    await enqueue(this.client, this.uploads, collection, sheets, peaks.map((file) => ({ ...file, genome })));
   }
 
-  async #upload(items) {
+  async #target() {
     await this.listing;
-    const collection = this.#destination.querySelector("input")?.value.trim() ?? this.#open.id;
-    this.uploads.add(items.map((item) => ({ ...item, collection })));
+    return this.#destination.querySelector("input")?.value.trim() ?? this.#open.id;
   }
 
   #showUploads() {
@@ -89,7 +87,7 @@ export class Collections {
     const { id, title, description, writable } = collection;
     if (id !== this.#open?.id) show(this.#status);
     if (id !== this.#open?.id || writable) {
-      const own = muted(`They are stored in ${title}. A sample sheet among them gives their labels.`);
+      const own = muted(`They are stored in ${title}. A sample sheet among them gives their labels and assemblies.`);
       show(this.#destination, writable ? own : [collectionField(collections, "upload-to"), muted("A new name makes a private collection.")]);
     }
     this.#open = collection;
@@ -120,7 +118,7 @@ export class Collections {
       show(this.#status, h("p", { class: "notice done" }, `Fitted ${learnt}. In a file's results, choose “Labels from” ${collection.title}.`));
       this.#refresh();
     };
-    const relabel = (sheets) => this.#upload(sheets.map((sheet) => ({ ...sheet, isSheet: true })));
+    const relabel = (sheets) => enqueue(client, this.uploads, collection.id, sheets, []);
     return [
       fileButton("Label from a sheet", relabel, { class: "small", multiple: false }),
       action(collection.head?.stale ? "Fit again" : "Fit", fit, this.#status, { title: "Learn this collection's own labels" }),

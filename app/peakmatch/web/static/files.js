@@ -4,8 +4,8 @@ import { button, field, h, row, select } from "../plugins/dom.js";
 
 const TABLE = /\.(csv|tsv|txt|xlsx)$/i;
 const PEAKS = /(\.((narrow|broad|gapped)peak|bed|bigbed|bb)|_peaks\.xls)(\.(gz|bgz|bz2|xz|zst))?$/i;
-const SHEET_HEADING = /^(file|path|peaks?|bed|sample|group)[\w ]*$/i;
-const PEAKS_HEADING = /^#?(chr|chrom|chromosome|seqnames|start|chromStart)$/i;
+const SHEET_NAME = /(sheet|design)[^/]*$/i;
+const TOP_BYTES = 2 ** 16;
 
 /** Of a folder, whose reads and reports are of no use here, only tables and peak files are taken. */
 const isWanted = ({ name }) => !name.includes("/") || (!/(^|\/)\./.test(name) && (TABLE.test(name) || PEAKS.test(name)));
@@ -24,41 +24,70 @@ async function filesBelow(entry) {
   return (await Promise.all(found.sort((a, b) => a.name.localeCompare(b.name)).map(filesBelow))).flat();
 }
 
+/** Sorting files out asks the server, which may be away. The shell shows such a `trouble`. */
+export async function handOver(files, onFiles) {
+  const announce = (detail) => dispatchEvent(new CustomEvent("trouble", { detail }));
+  announce(null);
+  try {
+    await onFiles(files);
+  } catch (error) {
+    announce(new Error(`The files were not added. ${error.message}`));
+  }
+}
+
 /** A button that opens the file chooser. */
 export function fileButton(label, onFiles, { folder = false, multiple = true, ...attributes } = {}) {
   const input = h("input", { type: "file", multiple, webkitdirectory: folder, hidden: true });
   input.onchange = () => {
     const files = [...input.files].map((file) => ({ name: file.webkitRelativePath || file.name, file }));
     input.value = ""; // or the same file could not be chosen again
-    onFiles(files.filter(isWanted));
+    handOver(files.filter(isWanted), onFiles);
   };
   return [button(label, () => input.click(), attributes), input];
 }
 
 export const isTable = ({ name }) => TABLE.test(name);
 
-/** A table may hold peaks just as well, so its headings decide; a workbook's name has to. */
-export async function isSheet({ name, file }) {
-  if (!TABLE.test(name)) return false;
-  if (/xlsx$/i.test(name)) return /sheet|sample|design|label/i.test(name.split("/").at(-1));
-  const [line] = (await file.slice(0, 4096).text().catch(() => "")).split(/[\r\n]/);
-  const headings = line.split(/[\t,;]/).map((heading) => heading.replaceAll('"', "").trim());
-  return headings.some((heading) => SHEET_HEADING.test(heading)) && !headings.some((heading) => PEAKS_HEADING.test(heading));
+/** What a table `lists`, as the server reads it. A workbook cannot be read in part. */
+async function recognise(client, { name, file }) {
+  const top = /xlsx$/i.test(name) ? file : file.slice(0, TOP_BYTES);
+  const { lists } = await client.json("check/table", {}, top).catch((error) => (error.transient ? Promise.reject(error) : {}));
+  return lists ?? "unknown";
 }
 
-/** The sample sheets, and the files that may hold peaks. */
-export async function sortOut(files) {
-  const marks = await Promise.all(files.map(isSheet));
-  const isStray = ({ name }) => name.includes("/") && TABLE.test(name);
-  return { sheets: files.filter((_, at) => marks[at]), peaks: files.filter((file, at) => !marks[at] && !isStray(file)) };
+/** Deep in a pipeline's results, many a report lists the samples too. */
+const isSheet = ({ name, lists }) => lists === "files" || (lists === "samples" && (name.split("/").length <= 2 || SHEET_NAME.test(name)));
+
+const isUnknown = ({ name, lists }) => lists === "unknown" && !/txt$/i.test(name);
+
+/**
+ * The sample sheets, the likeliest first, and the files that may hold peaks.
+ * With `needsSheet`, a table of no known kind stands in for a missing sheet, so that its fault is told.
+ */
+export async function sortOut(client, files, { needsSheet } = {}) {
+  for (const table of files.filter(isTable)) table.lists ??= await recognise(client, table);
+  const taken = files.filter((file) => !isTable(file) || !file.name.includes("/"));
+  const sheets = files.filter(isSheet).sort((a, b) => SHEET_NAME.test(b.name) - SHEET_NAME.test(a.name));
+  if (needsSheet && !sheets.length && !files.every(isTable)) sheets.push(...taken.filter(isUnknown));
+  return { sheets, peaks: taken.filter((file) => !sheets.includes(file)) };
+}
+
+/** Which of `files` each row of the sheet has. */
+export function plan(client, sheet, files) {
+  const form = new FormData();
+  form.append("file", sheet);
+  form.append("paths", new Blob(files.map(({ name }) => `${name}\n`)));
+  return client.json("check/plan", {}, form);
 }
 
 export const assemblyField = (genomes, chosen, none = "Infer it") =>
   field("Assembly", select([["", none], ...genomes.map((name) => [name, name])], { name: "genome" }, chosen));
 
+export const isAssemblyRefusal = (error) => ["genome_undetermined", "genome_mismatch"].includes(error?.code);
+
 /** A button for each assembly that a refusal names as fitting the file. */
-export function assemblyButtons({ code, message }, genomes, declared, readAs) {
-  const named = /^genome_(undetermined|mismatch)$/.test(code) ? message.match(/\w+/g) : [];
+export function assemblyButtons(error, genomes, declared, readAs) {
+  const named = isAssemblyRefusal(error) ? error.message.match(/\w+/g) : [];
   const fitting = genomes.filter((genome) => genome !== declared && named.includes(genome));
   return fitting.map((genome) => button(`Read as ${genome}`, () => readAs(genome), { class: "small" }));
 }

@@ -38,7 +38,7 @@ export class Identify {
   }
 
   async addFiles(files) {
-    const { sheets, peaks } = await sortOut(files);
+    const { sheets, peaks } = await sortOut(this.context.client, files);
     if (sheets.length) return this.#check(files);
     if (!peaks.length) return show(this.#body, failure(new Error("There is no peak file in that folder.")));
     this.#open(peaks.map((file) => ({ ...file, genome: this.assembly.lastChild.value })));
@@ -100,7 +100,7 @@ export class Identify {
     return [
       item && assemblyButtons(error, this.context.models.genomes, item.genome, (genome) => again({ genome })),
       (error.transient || hasOptions) && button(hasOptions ? "Try without filters" : "Try again", () => again(), { class: "small" }),
-      item && error.message.includes("“Enrichment”") && this.#enrichButton(item),
+      item && error.code === "genome_undetermined" && this.#enrichButton(item),
       item && isTable(item) && button("Check it as a sample sheet", checkAsSheet, { class: "small" }),
     ];
   }

@@ -17,7 +17,7 @@ const database = new Promise((resolve, reject) => {
 
 let writing = 0;
 
-/** Failures are announced as `keepfailed`: the page works on, with what it has in memory. */
+/** Failures are announced as `trouble`: the page works on, with what it has in memory. */
 async function transact(mode, work) {
   writing += 1;
   try {
@@ -26,7 +26,7 @@ async function transact(mode, work) {
     await new Promise((resolve, reject) => Object.assign(transaction, { oncomplete: resolve, onabort: reject }));
     return request?.result;
   } catch {
-    dispatchEvent(new Event("keepfailed"));
+    dispatchEvent(new CustomEvent("trouble", { detail: new Error("This browser could not keep your files, so a reload will lose them.") }));
   } finally {
     writing -= 1;
   }

@@ -6,7 +6,7 @@ import { button, failure, show, waiting } from "../plugins/dom.js";
 import { Check } from "./check.js";
 import { Collections } from "./collections.js";
 import { Enrich } from "./enrich.js";
-import { droppedFiles } from "./files.js";
+import { droppedFiles, handOver } from "./files.js";
 import { Identify } from "./identify.js";
 import { forgetAll, forgetOldTabs, isWriting, KeptList } from "./kept.js";
 import { Locus } from "./locus.js";
@@ -59,11 +59,11 @@ async function start() {
   draw(models, history);
 }
 
-const showTrouble = (error) => show(trouble, failure(error));
+const showTrouble = (error) => show(trouble, error && failure(error));
 
 history.scrollRestoration = "manual";
 addEventListener("click", ({ target }) => target.closest("a[href^='#']") && rememberScroll());
-addEventListener("keepfailed", () => showTrouble(new Error("This browser could not keep your files, so a reload will lose them.")));
+addEventListener("trouble", ({ detail }) => showTrouble(detail));
 addEventListener("beforeunload", (event) => {
   rememberScroll();
   if (kept.uploads && (isWriting() || kept.uploads.items.some(({ result, error }) => !result && !error))) event.preventDefault();
@@ -80,7 +80,7 @@ addEventListener("drop", async (event) => {
   const files = await droppedFiles(event.dataTransfer).catch((error) => void showTrouble(error));
   if (!files?.length || !shown) return;
   if (!shown.view.addFiles) go("identify");
-  shown.view.addFiles(files);
+  handOver(files, () => shown.view.addFiles(files));
 });
 
 document.getElementById("key").onclick = async () => (await client.changeKey("Change the API key")) && location.reload();

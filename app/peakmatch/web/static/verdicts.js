@@ -1,6 +1,6 @@
 // The answer of a check or an audit.
 
-import { action, capitalized, card, counted, download, h, muted, row, table } from "../plugins/dom.js";
+import { action, capitalized, card, counted, download, h, muted, notices, row, table } from "../plugins/dom.js";
 import { withControls } from "../plugins/messages.js";
 import { percent, termText } from "../plugins/predictions.js";
 import { tsvButton } from "../plugins/tsv.js";
@@ -12,7 +12,7 @@ const tag = (word, text = word) => h("span", { class: `tag ${TONES[word]}` }, te
 const verdictOf = ({ error, verdict }) => (error ? "refused" : verdict);
 
 export function verdicts(client, result, options) {
-  const { files, findings, correlations } = result;
+  const { files, findings, correlations, notes = [] } = result;
   const names = shortNames(files);
   const status = h("div");
   const save = (name, format) => async () => download(name, await client.blob("check/report", { format }, new Blob([JSON.stringify(result)])));
@@ -22,6 +22,7 @@ export function verdicts(client, result, options) {
   return [
     h("header", {}, h("h2", {}, counted(files.length, "file"), " ", tally, poor > 0 && tag("poor", `poor quality: ${poor}`)), row(downloads)),
     status,
+    notices(notes),
     findings.length > 0 && findingCard(findings, options),
     fileCard(result, names, options),
     correlations && heatMap(names, correlations, files.map(verdictOf), options),
@@ -68,22 +69,23 @@ function fileCard({ files, bundle }, names, options) {
   return card("verdicts", "Each file", download, muted("What the sheet states, above what the file looks like."), table("Verdicts", headings, rows));
 }
 
-function labelCell({ checks, looks_like: looksLike }, key) {
+function labelCell({ checks, unchecked, looks_like: looksLike }, key) {
   const stated = checks.filter((check) => check.key === key);
-  if (!stated.length) return looksLike[key] && h("small", {}, `looks like ${looksLike[key]}`);
-  return stated.map(({ verdict, stated, probability, best, confident, reason, collection }) => {
+  if (!stated.length) return [unchecked.includes(key) && h("em", {}, "not checked"), looksLike[key] && h("small", {}, `looks like ${looksLike[key]}`)];
+  return stated.map(({ verdict, stated, source, probability, best, confident, reason, collection }) => {
     const seen = (!collection && looksLike[key]) || termText({ label: best, confident });
     const note = verdict === "agrees" ? percent(probability) : `looks like ${seen}`;
-    return [tag(verdict, stated), h("small", { title: reason }, note, collection && `, by ${collection}`)];
+    const origin = source && !source.startsWith("column ") && h("small", {}, `from ${source}`);
+    return [tag(verdict, stated), origin, h("small", { title: reason }, note, collection && `, by ${collection}`)];
   });
 }
 
-function downloadRow({ sample, file, verdict, reason, checks, looks_like, quality, findings, mixture, input, error }, bundle) {
-  const stated = checks.flatMap((check) => ["stated", "probability", "verdict"].map((name) => [`${check.key}.${name}`, check[name]]));
+function downloadRow({ sample, file, verdict, reason, checks, unchecked, looks_like, quality, findings, mixture, input, error }, bundle) {
+  const stated = checks.flatMap((check) => ["stated", "source", "probability", "verdict"].map((name) => [`${check.key}.${name}`, check[name]]));
   const seen = Object.entries(looks_like).map(([key, text]) => [`${key}.looks_like`, text]);
   const figures = (quality?.figures ?? []).map(({ name, value }) => [name, value]);
   return {
-    ...{ sample, file, bundle, genome: input?.genome, verdict, reason, error: error?.code, mixture: mixture?.message },
+    ...{ sample, file, bundle, genome: input?.genome, verdict, reason, unchecked, error: error?.code, mixture: mixture?.message },
     ...{ quality: quality?.verdict, quality_reason: quality?.reason, findings: findings.map(({ message }) => message) },
     ...Object.fromEntries([...stated, ...seen, ...figures]),
   };
