@@ -107,6 +107,14 @@ def test_the_server_tells_sheets_from_peaks(page, server, peaks_of):
     expect(page.get_by_role("alert")).to_contain_text("no 'file' column")
 
 
+def test_files_of_two_species_get_no_correlation(page, server, peaks_of):
+    page.goto(f"{server.url}/#check")
+    expect(page.get_by_role("button", name="Choose files")).to_be_visible()
+    drop(page, {"human.bed": peaks_of(), "mouse.bed": peaks_of("H3K4me3", "MEL", genome="mm10")})
+    expect(page.locator(".heat-map .value")).to_have_text(["1.00", "1.00"])
+    assert len(downloaded(page, "Correlations TSV")) == 2
+
+
 def test_a_list_is_tested_against_its_background(page, server, peaks_of):
     short, background = peaks_of(peaks=300), peaks_of(peaks=300) + peaks_of("H3K4me3")
     page.goto(server.url)

@@ -84,7 +84,7 @@ def test_uploads_go_to_the_open_collection_and_say_what_they_did(page, account, 
     page.get_by_label("Assembly").select_option("hg19")
     sheet = "file,donor\ndamaged.bed,D1\nother.bed,D2\n"
     drop(page, {"sheet.csv": sheet, "damaged.bed": damaged, "bad.bed": "hello\n", "short.bed": short})
-    expect(page.locator(".upload")).to_contain_text("4 of 4 finished")
+    expect(page.locator(".upload")).to_contain_text("4 of 4 finished, 1 failed")
     held = sets(account, "lab")
     (warning, *_), refusal = held["damaged.bed"]["input"]["warnings"], held["bad.bed"]["error"]["message"]
     expect(page.locator(".uploads > li")).to_contain_text([warning, refusal, "Saved to lab", "other.bed"])
@@ -206,6 +206,7 @@ def test_a_collection_is_shared_fitted_and_audited(page, account, new_account, p
         assert other.http.get("/v1/collections/lab").status_code == status
 
     press(page, "Fit")
+    expect(page.locator(".notice.done")).to_contain_text("kind for human")
     expect(page.locator(".shelf [aria-current]")).to_contain_text("fitted")
     press(page, "Audit labels")
     expect(page.locator(".verdicts tbody tr")).to_have_count(6)

@@ -114,7 +114,8 @@ export class Collections {
     const fit = async () => {
       const job = await client.json(`${collectionPath(collection.id)}/head`, {}, null, "POST");
       const { labels } = await client.follow(job.id, (status) => show(this.#status, state("pending", `Fitting: ${status}…`)));
-      const learnt = labels.map(({ key, accuracy }) => (accuracy === null ? key : `${key} (${percent(accuracy)} right when held out)`)).join(", ");
+      const held = (accuracy) => (accuracy === null ? "" : ` (${percent(accuracy)} right when held out)`);
+      const learnt = labels.map(({ key, species, accuracy }) => `${key} for ${species}${held(accuracy)}`).join(", ");
       show(this.#status, h("p", { class: "notice done" }, `Fitted ${learnt}. In a file's results, choose “Labels from” ${collection.title}.`));
       this.#refresh();
     };

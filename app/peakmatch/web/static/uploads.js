@@ -53,10 +53,12 @@ export function uploadList(uploads, genomes) {
     return [state("failed", error.message), row(assemblyButtons(error, genomes, genome, (genome) => again(uploads, item, { genome })), retry)];
   };
   const over = items.filter(isOver);
+  const failed = items.filter(({ error }) => error).length;
+  const tally = `${over.length} of ${items.length} finished${failed ? `, ${failed} failed` : ""}`;
   const clear = button("Clear finished", () => uploads.remove(over), { class: "small", disabled: !over.length });
   const lines = items.map((item) => h("li", {}, h("span", {}, uploads.title(item)), outcome(item)));
   return [
-    h("header", {}, h("span", { class: "muted", role: "status" }, `${over.length} of ${items.length} finished`), clear),
+    h("header", {}, h("span", { class: "muted", role: "status" }, tally), clear),
     h("ul", { class: "uploads scroller", "aria-label": "Uploads" }, lines),
   ];
 }

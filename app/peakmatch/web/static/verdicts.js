@@ -25,7 +25,7 @@ export function verdicts(client, result, options) {
     notices(notes),
     findings.length > 0 && findingCard(findings, options),
     fileCard(result, names, options),
-    correlations && heatMap(names, correlations, files.map(verdictOf), options),
+    correlations && heatMap(names, correlations, files, options),
   ];
 }
 
