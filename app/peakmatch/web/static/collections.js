@@ -36,7 +36,7 @@ export class Collections {
     const side = h("div", { class: "stack side" }, this.#shelf, button("New collection", create), upload);
     const main = h("section", { class: "card stack" }, this.#heading, this.#status, field("Search names and labels", this.#words), this.#sets);
     this.element = h("div", { class: "collections" }, side, main);
-    uploads.addEventListener("change", () => this.#showUploads(), { signal });
+    uploads.watch(() => this.#showUploads(), signal);
     this.#showUploads();
   }
 

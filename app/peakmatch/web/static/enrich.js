@@ -18,7 +18,7 @@ export class Enrich {
       title: ["What are my regions", "enriched in?"],
       pitch: "Rank the atlas's experiments, factors, cell types and tissues by how much of your list they cover, beyond what chance gives.",
       prompt: "Drop a list of regions anywhere",
-      hint: "Any peak file, or a table from DiffBind, DESeq2, edgeR or csaw, whose rising and falling rows are tested apart.",
+      hint: "Any peak file, variants, or a table from DiffBind, DESeq2, edgeR or csaw, whose rising and falling rows are tested apart.",
       controls: fileButton("Choose a list", (files) => this.addFiles(files), { class: "primary" }),
     });
     this.element = h("div", { class: "stack" }, opening, this.#controls, this.#body);

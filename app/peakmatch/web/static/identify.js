@@ -33,7 +33,7 @@ export class Identify {
       ],
     });
     this.element = h("div", { class: "stack" }, h("div", { class: "welcome" }, opening, this.#atlas), this.#batch, this.#body);
-    this.files.addEventListener("change", () => this.#showBatch(), { signal });
+    this.files.watch(() => this.#showBatch(), signal);
     signal.addEventListener("abort", () => this.#shown?.leaving.abort());
   }
 

@@ -3,6 +3,7 @@
 import { MAX_BYTES } from "../plugins/client.js";
 
 const STALE_MS = 7 * 24 * 3600 * 1000;
+const DRAW_MS = 400;
 const newId = () => Math.random().toString(36).slice(2, 8);
 const TAB = (sessionStorage["peakmatch tab"] ??= `${Date.now()} ${newId()}`);
 
@@ -105,6 +106,16 @@ export class KeptList extends EventTarget {
     };
     this.addEventListener("change", run);
     run();
+  }
+
+  /** Call `draw` after changes, but not after each of a quick run: a long list takes longer to draw than a file to answer. */
+  watch(draw, signal) {
+    let [timer, drawnAt] = [null, -DRAW_MS];
+    const run = () => {
+      [timer, drawnAt] = [null, performance.now()];
+      if (!signal.aborted) draw();
+    };
+    this.addEventListener("change", () => (timer ??= setTimeout(run, drawnAt + DRAW_MS - performance.now())), { signal });
   }
 
   #key(part, item) {
