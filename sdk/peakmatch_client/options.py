@@ -1,7 +1,7 @@
 """What a caller may ask for. Each field is a keyword of a call, and an HTTP parameter of the same name."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
@@ -47,12 +47,22 @@ def bad_options(errors: Iterable[Mapping[str, Any]]) -> InputError:
     return InputError("bad_option", " ".join(found))
 
 
+def unknown_option(name: str, known: Collection[str]) -> InputError:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name.lower(), list(known), n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"Known: {', '.join(known) or 'none'}."
+    return InputError("unknown_option", f"There is no option {name!r}. {hint}")
+
+
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
     @classmethod
     def of(cls, **given: Any) -> Self:
         """Like the constructor, but None means the default, and a bad value is an `InputError`."""
+        if unknown := [name for name in given.keys() - cls.model_fields.keys() if given[name] is not None]:
+            raise unknown_option(min(unknown), cls.model_fields)
         try:
             return cls(**{key: value for key, value in given.items() if value is not None})
         except ValidationError as error:

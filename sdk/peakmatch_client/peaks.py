@@ -152,6 +152,8 @@ def _table_text(table: Any) -> str:
 
 def _pandas_text(frame: Any) -> str:
     """A named index may hold the chromosome. It goes last, where it moves no column of a BED layout."""
+    if frame.index.names == [None] and frame.index.inferred_type == "string":  # as R's row names are read
+        frame = frame.rename_axis("locus")
     for level in (name for name in frame.index.names if name is not None and name not in frame.columns):
         frame = frame.assign(**{str(level): frame.index.get_level_values(level)})
     return frame.to_csv(sep="\t", index=False, na_rep=".", lineterminator="\n")

@@ -55,6 +55,20 @@ def test_random_intervals_are_never_confident(shipped):
     assert "random" in reasons(RegionSet.sorting(assembly, start, start + 300).to_bed(), genome="hg38")
 
 
+def test_one_chromosome_tells_no_cell_type(shipped):
+    rows = example_peaks(shipped, peaks=40_000).splitlines(keepends=True)
+    result = peakmatch.predict(b"".join(row for row in rows if row.startswith(b"chr1\t")), genome="hg38")
+    assert [label for label, prediction in result.predictions.items() if prediction.answer] == ["target"]
+    assert "on chr1 only" in result.predictions["tissue"].reason
+
+
+def test_promoters_of_an_annotation_are_never_confident(shipped):
+    genes = shipped.catalogue.genes_on("hg38").protein_coding
+    start = genes.tss - np.where(genes.forward, 1500, 500)
+    promoters = RegionSet.sorting(shipped.assemblies["hg38"], start, start + 2000)
+    assert "fixed distance from genes" in reasons(promoters.to_bed(), genome="hg38")
+
+
 def test_a_file_of_mostly_artefacts_is_never_confident(shipped):
     edges, rng = shipped.catalogue.exclusion["hg38"].reshape(-1, 2), np.random.default_rng(0)
     start = rng.integers(*edges[rng.integers(0, len(edges), 8000)].T)

@@ -78,6 +78,7 @@ TABLES = {
     "Signac": (",p_val,avg_log2FC,pct.1,p_val_adj", "{chrom}-{start}-{end},0.001,{log},0.3,{q}"),
     "edgeR, unadjusted": ("Chr,Start,End,logFC,logCPM,PValue", "{chrom},{start},{end},{log},2.5,{q}"),
     "decimal commas": ("chr;start;end;logFC;adj.P.Val", "{chrom};{start};{end};{comma};{q}"),
+    "a ratio called fold": ("chr\tstart\tend\tFold\tFDR", "{chrom}\t{start}\t{end}\t{ratio}\t{q}"),
     "a ratio": ("chr\tstart\tend\tFold change\tq-value", "{chrom}\t{start}\t{end}\t{ratio}\t{q}"),
 }
 
@@ -162,6 +163,18 @@ def test_variants_are_read_as_they_are_saved_but_are_no_peaks(marked, form):
     if "VCF" in form:
         with pytest.raises(PeakmatchError, match=r"VCF.*peakmatch enrich"):
             peakmatch.search(data, genome="hg19")
+
+
+def test_a_random_list_on_one_chromosome_finds_nothing():
+    starts = np.random.default_rng(0).integers(100_000, 62_000_000, 2000).tolist()
+    found = peakmatch.enrich(bed([("chr20", start, start + 200) for start in starts]), genome="hg19")
+    assert found.significant == 0
+
+
+def test_a_frame_may_have_its_loci_as_row_names(marked):
+    data = table(marked, "DESeq2")
+    frame = pd.read_csv(io.BytesIO(data), index_col=0)
+    assert peakmatch.enrich(frame, genome="hg19").up == peakmatch.enrich(data, genome="hg19").up
 
 
 def test_a_table_of_positions_is_split_too(marked):

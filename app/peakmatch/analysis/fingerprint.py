@@ -1,5 +1,6 @@
 """Reading a file once, into all that later questions need."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -25,6 +26,8 @@ MIN_MODEL_REGIONS = 300
 MIN_FIT = 4.0
 MIN_GENOME_SHARE = 0.5
 MAX_EXCLUSION_SHARE = 0.25
+_MOSTLY_PROMOTERS = 0.4
+_TRIED_PEAKS, _SAME_DISTANCE_SHARE = 400, 0.1
 _USE_ENRICH = "For variants, DMRs or another list of regions, use `peakmatch enrich`."
 
 
@@ -39,6 +42,8 @@ class Fingerprint:
     """Why no prediction for this file may be confident; empty for a sound file."""
     shape: NDArray[np.float32] | None = None
     """None in format 1."""
+    partial: str | None = None
+    """Why only its target may be confident. A few chromosomes pass for a cancer line's amplified ones."""
 
     @property
     def inputs(self) -> Inputs:
@@ -58,6 +63,7 @@ class Fingerprint:
                 self.figures,
                 self.doubts,
                 self.shape,
+                self.partial,
             )
         )
 
@@ -68,7 +74,7 @@ class Fingerprint:
             raise BundleError("fingerprint_format", message)
         stored = storage.load(_Stored, data)
         report = InputReport.model_validate_json(stored.input)
-        return cls(report, stored.vectors, stored.profile, stored.figures, stored.doubts, stored.shape)
+        return cls(report, stored.vectors, stored.profile, stored.figures, stored.doubts, stored.shape, stored.partial)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +86,7 @@ class _Stored:
     figures: NDArray[np.float64]
     doubts: list[str]
     shape: NDArray[np.float32] | None = None
+    partial: str | None = None
 
 
 def embed(
@@ -96,7 +103,7 @@ def embed(
     vector = bundle.on(placement.regions.assembly.name).model(model).embed(placement.regions)
     if not vector.any():
         raise _no_overlap()
-    return _report(peaks, placement, genome, _input_doubts(placement)), vector
+    return _report(peaks, placement, genome, [_partial(placement.regions), *_input_doubts(placement)]), vector
 
 
 def fingerprint(
@@ -126,9 +133,12 @@ def fingerprint_peaks(
         doubts.append(
             f"{excluded:.0%} of the peaks lie in exclusion regions, which give artefacts in any assay."
         )
-    vectors = species.vectors(placement.regions, profile)
-    report = _report(peaks, placement, genome, doubts)
-    return Fingerprint(report, vectors, profile, figures, doubts, shape(species.catalogue, placement.regions))
+    if figures[FIGURES.index("promoter_share")] > _MOSTLY_PROMOTERS and _follows_genes(species, placement.regions):
+        doubts.append(f"The regions lie at a fixed distance from genes' starts, as no peaks do. {_USE_ENRICH}")
+    vectors, partial = species.vectors(placement.regions, profile), _partial(placement.regions)
+    report = _report(peaks, placement, genome, [partial, *doubts])
+    own_shape = shape(species.catalogue, placement.regions)
+    return Fingerprint(report, vectors, profile, figures, doubts, own_shape, partial)
 
 
 def fingerprint_regions(
@@ -172,22 +182,36 @@ def _input_doubts(placement: Placement) -> list[str]:
     return []
 
 
-def _coverage_warnings(regions: RegionSet) -> list[str]:
+def _follows_genes(species: SpeciesBundle, regions: RegionSet) -> bool:
+    """Whether they are promoters cut from a gene annotation."""
+    genes = species.catalogue.genes_on(regions.assembly.name).protein_coding
+    if not len(genes) or len(regions) < _TRIED_PEAKS:
+        return False
+    step = len(regions) // _TRIED_PEAKS
+    _, distances = genes.nearest_tss((regions.start[::step] + regions.end[::step]) // 2)
+    return bool(np.unique(distances, return_counts=True)[1].max() > _SAME_DISTANCE_SHARE * len(distances))
+
+
+def few_chromosomes(regions: RegionSet) -> NDArray[np.bool_] | None:
+    """Which chromosomes the regions lie on, if those are less than `MIN_GENOME_SHARE` of the genome."""
     assembly = regions.assembly
     first, last = regions.start.searchsorted((assembly.offsets, assembly.offsets + assembly.sizes))
     present = last - first > assembly.sizes * (len(regions) / assembly.span / 50)  # stray rows do not count
-    share = (assembly.sizes @ present) / assembly.span
-    if share >= MIN_GENOME_SHARE or len(regions) < MIN_PEAKS / 10:
-        return []
+    is_whole = assembly.sizes @ present >= MIN_GENOME_SHARE * assembly.span
+    return None if is_whole or len(regions) < MIN_PEAKS / 10 else present
+
+
+def _partial(regions: RegionSet) -> str | None:
+    if (present := few_chromosomes(regions)) is None:
+        return None
+    assembly = regions.assembly
     names = np.array(list(assembly.lengths))[present].tolist()
     where = ", ".join(names) if len(names) <= 5 else f"{len(names)} chromosomes"
-    return [
-        f"The peaks are on {where} only, {share:.0%} of the genome. The references cover all of it, "
-        "so this answer is less reliable than a whole file's."
-    ]
+    share = (assembly.sizes @ present) / assembly.span
+    return f"The peaks are on {where} only, {share:.0%} of the genome: too little to tell a cell type by."
 
 
-def _report(peaks: Peaks, placement: Placement, genome: str | None, doubts: list[str]) -> InputReport:
+def _report(peaks: Peaks, placement: Placement, genome: str | None, doubts: Iterable[str | None]) -> InputReport:
     return InputReport(
         genome=placement.regions.assembly.name,
         genome_inferred=not genome,
@@ -195,7 +219,7 @@ def _report(peaks: Peaks, placement: Placement, genome: str | None, doubts: list
         regions=len(placement.regions),
         has_signal=placement.regions.signal is not None,
         repairs=placement.repairs,
-        warnings=placement.warnings + _coverage_warnings(placement.regions) + doubts,
+        warnings=[*placement.warnings, *filter(None, doubts)],
     )
 
 

@@ -97,7 +97,7 @@ def judge(
 ) -> dict[str, Judgement]:
     similarities = kernel.similarities(fingerprint.inputs)
     judgements = {
-        label: Judgement(head, chances, head.calibration.threshold, doubt=_doubt(fingerprint))
+        label: Judgement(head, chances, head.calibration.threshold, doubt=_doubt(fingerprint, label))
         for (label, head), chances in zip(
             heads.by_label.items(),
             heads.probabilities(similarities, fingerprint.inputs).values(),
@@ -106,7 +106,7 @@ def judge(
     }
     if "tissue" in judgements and "biosample" in judgements:
         judgements["tissue"] = _in_view_of(judgements["biosample"], judgements["tissue"], heads.resident)
-    if not mixtures or fingerprint.doubts or "biosample" not in judgements:
+    if not mixtures or fingerprint.doubts or fingerprint.partial or "biosample" not in judgements:
         return judgements
     found = find_mixture(heads.by_label["biosample"], kernel, similarities, fingerprint.profile)
     return in_view_of_mixture(judgements, found)
@@ -132,8 +132,8 @@ def predictions(
     return {label: _prediction(label, judgement, length) for label, judgement in judgements.items()}
 
 
-def _doubt(fingerprint: Fingerprint) -> str | None:
-    return " ".join(fingerprint.doubts) or None
+def _doubt(fingerprint: Fingerprint, label: str) -> str | None:
+    return " ".join(fingerprint.doubts) or (None if label_of(label) == "target" else fingerprint.partial)
 
 
 def _references_of(bundle: SpeciesBundle, target: str) -> NDArray[np.bool_]:
@@ -198,7 +198,7 @@ def _by_pcc(
         if (column >= 0).any():
             evidence = weigh_pcc(tree, best_by_column(pcc[None], column, len(head.files)))
             chances, best = calibration.probabilities(tree, evidence)[0], evidence.support[0, :, 0]
-            judgements[label] = Judgement(head, chances, calibration.threshold, best, _doubt(fingerprint))
+            judgements[label] = Judgement(head, chances, calibration.threshold, best, _doubt(fingerprint, label))
     return judgements
 
 

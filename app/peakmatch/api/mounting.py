@@ -1,6 +1,5 @@
 """The plain functions of `peakmatch.routing` as FastAPI endpoints."""
 
-import difflib
 import tempfile
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, nullcontext
@@ -18,6 +17,7 @@ from peakmatch.errors import InputError
 from peakmatch.regions.reading import MAX_SENT_BYTES
 from peakmatch.routing import BYTES, Download, Route, Router
 from peakmatch.service.queries import queries_for
+from peakmatch_client.options import unknown_option
 
 MAX_JSON_BYTES = 1 << 20
 _BINARY = {"type": "string", "format": "binary"}
@@ -112,9 +112,7 @@ def _check_options(route: Route, options: bodies.Fields, path: dict[str, str]) -
     known, first = route.options, dict[str, str]()
     for name, value in options:
         if name not in known:
-            close = difflib.get_close_matches(name.lower(), known, n=1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"Known: {', '.join(known) or 'none'}."
-            raise InputError("unknown_option", f"This route has no option {name!r}. {hint}")
+            raise unknown_option(name, known)
         if first.setdefault(name, value) != value and not known[name]:
             raise InputError("bad_option", f"{name} is given twice, as {first[name]!r} and as {value!r}.")
 

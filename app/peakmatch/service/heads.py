@@ -62,7 +62,8 @@ def load_heads(service: Service, caller: Caller, name: str, species: SpeciesBund
         raise ConflictError("head_not_fitted", message)
     if (found := _fitted(service, collection.id, encoder, revision)) is None:
         message = (
-            f"The head of {name!r} has learned no label from {species.name} sets. Add some, and fit it again."
+            f"The head of {name!r} has learned no label from {species.name} sets. "
+            "Give it some with two or more values of one, and fit it again."
         )
         raise ConflictError("head_not_fitted", message)
     return found

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from peakmatch.errors import InputError
 from peakmatch.fitting.classes import independent_groups, label_columns
-from peakmatch.labels import LabelFilter
+from peakmatch.labels import LabelFilter, hierarchy_of
 from peakmatch.models.atlas import Atlas
+from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.training.whitening import group_means
 from peakmatch_client.biology import Dimension, Unit
 
@@ -24,13 +25,13 @@ class Contrast:
     outside: NDArray[np.float64]
 
     @classmethod
-    def of(cls, atlas: Atlas, key: str, value: str, unit: Unit, filters: list[LabelFilter]) -> Self:
-        values = atlas.column(key)
+    def of(cls, bundle: SpeciesBundle, key: str, value: str, unit: Unit, filters: list[LabelFilter]) -> Self:
+        atlas, has_value = bundle.atlas, having(bundle, key, value)
         usable = labelled(atlas, key, filters)
-        groups = groups_of(atlas, key) if unit == "group" else np.arange(len(values))
+        groups = groups_of(atlas, key) if unit == "group" else np.arange(len(usable))
         inside, outside = (
             group_means(atlas.vectors["re-vae"][rows], groups[rows])
-            for rows in (usable & (values == value), usable & (values != value))
+            for rows in (usable & has_value, usable & ~has_value)
         )
         if min(len(inside), len(outside)) < MIN_UNITS:
             advice = " unit=file counts each file, which overstates the evidence." if unit == "group" else ""
@@ -57,6 +58,11 @@ class Contrast:
             Dimension(dimension=at, t=round(t[at], 4), p=p[at], adjusted_p=adjusted[at])
             for at in np.lexsort((-abs(t), p)).tolist()
         ]
+
+
+def having(bundle: SpeciesBundle, key: str, term: str) -> NDArray[np.bool_]:
+    """The references that have this term, or a narrower one."""
+    return bundle.atlas.references.labels[key].among({term, *hierarchy_of(bundle.schema, key).narrower(term)})
 
 
 def labelled(atlas: Atlas, key: str, filters: list[LabelFilter]) -> NDArray[np.bool_]:

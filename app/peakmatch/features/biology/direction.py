@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from peakmatch.features.biology.dimensions import groups_of, labelled
+from peakmatch.features.biology.dimensions import groups_of, having, labelled
 from peakmatch.labels import LabelFilter, hierarchy_of
 from peakmatch.models.bundle import SpeciesBundle
 from peakmatch.training.whitening import group_means
@@ -40,7 +40,7 @@ def _sides(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The groups' mean vectors with the value and without. Targets are evened out, if the label allows."""
     atlas = bundle.atlas
-    usable, has_value = labelled(atlas, key, filters), atlas.column(key) == value
+    usable, has_value = labelled(atlas, key, filters), having(bundle, key, value)
     vectors, targets = atlas.vectors["re-vae"].astype(np.float64), atlas.column("target")
     shared = set(targets[usable & has_value]) & set(targets[usable & ~has_value])
     if shared:

@@ -12,7 +12,7 @@ from peakmatch.features.biology.enrichment import MIN_GENES, SIGNIFICANT, enrich
 from peakmatch.features.biology.gene_sets import read_gene_sets, shipped_gene_sets
 from peakmatch.features.biology.heatmap import heat_map
 from peakmatch.features.explanations.service import find_subject
-from peakmatch.labels import LabelFilter, value_key
+from peakmatch.labels import LabelFilter, hierarchy_of, value_key
 from peakmatch.models.bundle import Bundle, SpeciesBundle
 from peakmatch.regions.assembly import Assembly, genome_name
 from peakmatch.service.options import parse_filters
@@ -39,7 +39,7 @@ def label_biology(whole: Bundle, options: BiologyOptions, gene_sets: bytes | Non
         raise InputError("unknown_label", f"Name a value of {key}, as in {key}=VALUE.")
     assembly = _assembly(bundle, options.genome)
     filters = _filters(bundle, options.where)
-    contrast = Contrast.of(bundle.atlas, key, value, options.unit, filters)
+    contrast = Contrast.of(bundle, key, value, options.unit, filters)
     dimensions = contrast.test()
     chosen = _chosen(dimensions, options.dimension)
     method = _method(options)
@@ -115,7 +115,12 @@ def _query(queries: Queries, given: str | Embedded) -> tuple[Sample, NDArray[np.
 
 
 def _atlas_labels(bundle: SpeciesBundle) -> dict[str, list[str]]:
-    return {key: column.values[1:] for key, column in bundle.atlas.references.labels.items()}
+    """Each label's values, and then their broader terms."""
+    labels = {}
+    for key, column in bundle.atlas.references.labels.items():
+        values, terms = column.values[1:], hierarchy_of(bundle.schema, key)
+        labels[key] = list(dict.fromkeys([*values, *(term for value in values for term in terms.broader(value))]))
+    return labels
 
 
 def _assembly(bundle: SpeciesBundle, genome: str | None) -> Assembly:

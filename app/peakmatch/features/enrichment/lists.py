@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from peakmatch.analysis.fingerprint import few_chromosomes
 from peakmatch.errors import InputError
 from peakmatch.features.enrichment import backgrounds
 from peakmatch.features.enrichment.statistics import Matching
@@ -54,7 +55,10 @@ def read_question(bundle: Bundle, data: bytes, background: bytes | None, options
         pool = backgrounds.tally(species, given.regions)
         matchings = {way: backgrounds.as_given(listed, pool) for way, listed in lists.items()}
     else:
-        pool = species.universe.widths[assembly.name]
+        pool, chromosomes = species.universe.widths[assembly.name], few_chromosomes(placement.regions)
+        if chromosomes is not None:
+            pool = pool * chromosomes[assembly.chromosome_of(species.universe.intervals(assembly.name)[0])]
+            warnings.append("The list is on a few chromosomes only, so its controls are from those too.")
         if changes and _is_whole_table(changes):
             kind, pool = "table", _tally(species, assembly, peaks, changes.unchanged)
         matchings = {way: backgrounds.matched(species, listed, pool) for way, listed in lists.items()}
@@ -91,9 +95,10 @@ def _place_background(bundle: Bundle, data: bytes, genome: str | None, strict: b
             read_peaks(data, strict=strict, variants=True), bundle.maps, genome=genome, strict=strict
         )
     except InputError as error:
-        which = f"The background must be on {genome}, as the list is" if genome else ""
-        opening = which if error.code == "genome_mismatch" else "The background cannot be used"
-        raise type(error)(error.code, f"{opening}. {error.message}") from None
+        message = f"The background cannot be used. {error.message}"
+        if error.code == "genome_mismatch":
+            message = f"The background must be on {genome}, as the list is, and does not fit it. Lift it over."
+        raise type(error)(error.code, message) from None
 
 
 def _tally(

@@ -43,7 +43,8 @@ def read_changes(data: bytes, column: str | None, fdr: float) -> Changes | None:
     if (at := _named(names, column) if column else _found(names)) is None:
         return None
     change = read_column(data, at)
-    if not _SIGNED.fullmatch(names[at]) and not (change < 0).any():
+    is_signed = _SIGNED.fullmatch(names[at]) and (names[at] != "fold" or "conc" in names)  # as DiffBind's is
+    if not is_signed and not (change < 0).any():
         if not column and not (change < 1).any():
             return None  # a peak caller's enrichment over its control
         change = change - 1
@@ -58,7 +59,8 @@ def read_changes(data: bytes, column: str | None, fdr: float) -> Changes | None:
             "Raise the fdr option, or set the fold change option to none to test all rows.",
         )
     counts = f"{np.count_nonzero(up):,} go up and {np.count_nonzero(down):,} down"
-    return Changes(up, down, f"Of the rows{rule}, {counts} by {names[at]}.")
+    pooled = " All its clusters are tested as one list: give one cluster's rows to test it alone."
+    return Changes(up, down, f"Of the rows{rule}, {counts} by {names[at]}.{pooled * ('cluster' in names)}")
 
 
 def _named(names: tuple[str, ...], column: str) -> int:

@@ -78,6 +78,13 @@ class _Inquiry:
         classes = {key: list(head.tree.nodes) for key, head in heads.by_label.items()}
         key, value = choose_label(self.question.label or next(iter(classes)), classes)
         value = value or predictions(judge(heads, kernel, found))[key].label
+        head = heads.by_label[key]
+        if not head.tree.sums(head.files)[head.tree.nodes[value]]:
+            message = (
+                f"Only human references have the {key} {value}, and they judge a file's genes as a whole, "
+                "so no region stands for it. Explain a neighbor instead."
+            )
+            raise InputError("unknown_label", message)
         effects = attribution.of_prediction(self.species, heads, kernel, found, key, value)
         return self._answer(HEAD_INPUTS, Explained(key=key, value=value), effects)
 
