@@ -43,6 +43,7 @@ def assert_reads(data, *, signal=True, rows=ROWS):
     peaks = read_peaks(data, strict=True)
     assert intervals(peaks) == [row[:3] for row in rows]
     assert (peaks.bad_rows, peaks.bad_lines) == (0, ())
+    assert intervals(read_peaks(data, variants=True)) == intervals(peaks)
     if signal:
         assert peaks.signal.tolist() == np.float32([row[3] for row in rows]).tolist()
     else:

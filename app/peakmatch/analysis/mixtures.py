@@ -53,7 +53,7 @@ class Parts:
         by_expert = head.scores(similarities)
         scores = by_expert.mean(axis=0)
         energy = tree.sums(scores.clip(0).astype(float) ** 2)
-        present = np.unique(lineage[head.groups > 0])
+        present = np.flatnonzero(np.bincount(lineage[head.groups > 0]))
         if len(present) < 2 + _OTHER_LINEAGES:
             return None
         first, second = present[np.argsort(-energy[present])[:2]].tolist()
@@ -113,8 +113,9 @@ def _nearest_landmarks(
     order = np.argsort(-similarities[VIEWS.index("rare")] - similarities[VIEWS.index("common")] / 2)
     order = order[head.landmark_column[order] >= 0]
     column, lineage = head.landmark_column[order], lineages(head.tree)
-    found, nearest = np.unique(lineage[column], return_index=True)
-    others = order[np.sort(nearest[~np.isin(found, lineage[columns])])[:_OTHER_LINEAGES]]
+    found, own = lineage[column].tolist(), lineage[columns].tolist()
+    nearest = [other for other in dict.fromkeys(found) if other not in own][:_OTHER_LINEAGES]
+    others = order[[found.index(other) for other in nearest]]
     return [*(order[column == part][:_OWN_REFERENCES] for part in columns), others]
 
 

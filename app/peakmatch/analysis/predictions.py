@@ -54,7 +54,7 @@ class Judgement:
         order = tree.leaves[np.argsort(-self.probabilities[tree.leaves], kind="stable")]
         first = tree.first[order]
         best = np.argmax((tree.first[self.narrowest] <= first) & (first < tree.last[self.narrowest]))
-        return np.r_[order[best], np.delete(order, best)]
+        return np.concatenate([order[best : best + 1], order[:best], order[best + 1 :]])
 
     @property
     def best(self) -> int:

@@ -77,8 +77,7 @@ class TermTree:
         return [] if node == ROOT else [node, *self.path(int(self.parent[node]))]
 
     def members(self, node: int) -> list[str]:
-        leaves = set(self.leaf_of_column[self.first[node] : self.last[node]].tolist())
-        return sorted(self.names[leaf] for leaf in leaves)
+        return sorted(set(self._values[self.first[node] : self.last[node]]))
 
     def holds(self, columns: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Shape (columns, nodes)."""
@@ -94,6 +93,11 @@ class TermTree:
     def _reduce(self, operation: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
         padded = np.concatenate([values, values[..., :1]], axis=-1)
         return operation.reduceat(padded, self._bounds, axis=-1)[..., ::2]
+
+    @cached_property
+    def _values(self) -> list[str]:
+        """Each column's."""
+        return [self.names[leaf] for leaf in self.leaf_of_column.tolist()]
 
     @cached_property
     def _bounds(self) -> NDArray[np.int64]:
