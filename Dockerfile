@@ -1,9 +1,10 @@
-FROM python:3.13-slim AS build
+FROM python:3.14 AS build
 COPY . /source
 RUN python -m venv /opt/peakmatch \
+    && /opt/peakmatch/bin/python /source/scripts/install_gensim.py \
     && /opt/peakmatch/bin/pip install --no-cache-dir "/source[cells,cluster,s3]"
 
-FROM python:3.13-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --create-home peakmatch \
     && install -d -o peakmatch -g peakmatch /data
 COPY --from=build /opt/peakmatch /opt/peakmatch

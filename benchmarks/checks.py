@@ -46,7 +46,7 @@ class HeldOut:
             self.bundle, vocabulary, self.fingerprint, self.row["file"], labels, self.judgements
         )
 
-    def altered(self, regions: RegionSet) -> "HeldOut":
+    def altered(self, regions: RegionSet) -> HeldOut:
         found = fingerprint_regions(self.bundle, regions)
         return replace(
             self, fingerprint=found, judgements=judge(self.bundle.heads, self.bundle.kernel, found)

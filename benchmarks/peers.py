@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Embedder = Callable[[Path], NDArray[np.float32]]
 
 
-def export(bundle: "SpeciesBundle", genome: str, folder: Path) -> Path:
+def export(bundle: SpeciesBundle, genome: str, folder: Path) -> Path:
     """Write region-set2vec's regions as BED, and its vectors with rows for the 7 special tokens."""
     model = bundle.model("region-set2vec")
     rows = bundle.assemblies[genome].rows(*model.regions.intervals(genome))

@@ -15,7 +15,7 @@ FOUR_ROWS_ID = "528a4e9f93525a6db682b706325cb42c"
 def by_gtars(path):
     try:
         return RegionSet(str(path)).identifier
-    except (RuntimeError, ValueError):
+    except RuntimeError, ValueError:
         return None
 
 

@@ -78,7 +78,7 @@ class LocalClient(Calls):
             )
         return route.function(**{name: given[name] for name in wanted})
 
-    def _store(self, *, adding: bool = False) -> "Service":
+    def _store(self, *, adding: bool = False) -> Service:
         """Adding moves the store to the configured bundle first, as starting a server does."""
         from peakmatch.service import bundles, purging
 

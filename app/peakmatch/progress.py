@@ -1,12 +1,9 @@
 """Work of many steps: reporting its progress without knowing who watches, and spreading it over cores."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from peakmatch_client.parallel import cores, in_order
-
-T = TypeVar("T")
-Result = TypeVar("Result")
 
 _MOST_THREADS = 4  # more would mostly wait for the GIL
 
@@ -14,14 +11,14 @@ _MOST_THREADS = 4  # more would mostly wait for the GIL
 class Progress(Protocol):
     """Wraps the steps of a stage, as `rich.progress.track` does."""
 
-    def __call__(self, steps: Sequence[T], description: str, /) -> Iterable[T]: ...
+    def __call__[T](self, steps: Sequence[T], description: str, /) -> Iterable[T]: ...
 
 
-def silently(steps: Sequence[T], description: str, /) -> Iterable[T]:
+def silently[T](steps: Sequence[T], description: str, /) -> Iterable[T]:
     return steps
 
 
-def in_parallel(
+def in_parallel[T, Result](
     work: Callable[[T], Result], steps: Sequence[T], progress: Progress, description: str
 ) -> Iterator[Result]:
     """Each step's result, in order."""

@@ -15,9 +15,7 @@ A function's parameters say what it is given:
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partialmethod
-from typing import Any, BinaryIO, Literal, Self, TypeVar, get_origin
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any, BinaryIO, Literal, Self, get_origin
 
 BYTES = "application/octet-stream"
 HTML = "text/html"
@@ -69,7 +67,7 @@ class Router:
     prefix: str = "/v1"
     routes: list[Route] = field(default_factory=list)
 
-    def route(
+    def route[Function: Callable[..., Any]](
         self,
         method: str,
         path: str,
@@ -80,7 +78,7 @@ class Router:
     ) -> Callable[[Function], Function]:
         """`media` are the types of an answer that is not JSON. With status 202, the answer names a job."""
 
-        def register(function: Function) -> Function:
+        def register[Function: Callable[..., Any]](function: Function) -> Function:
             self.routes.append(
                 Route(method, self.prefix + path, function, scope, status, media, reads_stored_file)
             )

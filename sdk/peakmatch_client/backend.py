@@ -3,15 +3,13 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeVar
+from typing import Any, BinaryIO, Self
 from urllib.parse import quote
 
 from peakmatch_client.errors import InputError
 from peakmatch_client.files import replacing
 from peakmatch_client.paging import Item, Listing, Page
 from peakmatch_client.peaks import Peaks, prepare
-
-Kind = TypeVar("Kind")
 
 
 def segment(text: str) -> str:
@@ -37,7 +35,7 @@ class Backend:
     def close(self) -> None:
         raise NotImplementedError
 
-    def _call(
+    def _call[Kind](
         self,
         kind: type[Kind],
         method: str,
@@ -55,7 +53,7 @@ class Backend:
     def _download(self, path: str, options: Mapping[str, Any], file: BinaryIO) -> None:
         raise NotImplementedError
 
-    def _post_peaks(
+    def _post_peaks[Kind](
         self,
         kind: type[Kind],
         path: str,

@@ -88,7 +88,7 @@ class Finding(Record):
     verdict: Verdict = "unsure"
 
     @classmethod
-    def of(cls, kind: Any, files: Sequence["FileCheck"], rows: Sequence[int], text: str, **more: Any) -> Self:
+    def of(cls, kind: Any, files: Sequence[FileCheck], rows: Sequence[int], text: str, **more: Any) -> Self:
         pair = [files[row] for row in sorted(rows)]
         message = f"{' and '.join(file.name for file in pair)} {text}"
         return cls(kind=kind, files=[file.file for file in pair], rows=sorted(rows), message=message, **more)

@@ -1,20 +1,18 @@
 """Lists that the server gives a page at a time."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from peakmatch_client.frames import Record, Tabular
 
-Item = TypeVar("Item", bound=Record)
 
-
-class Page(Record, Generic[Item]):
+class Page[Item: Record](Record):
     items: list[Item]
     total: int
     next_cursor: str | None = None
 
 
-class Listing(Tabular, Generic[Item]):
+class Listing[Item: Record](Tabular):
     """Iterate to get every item; pages after the first are fetched as they are reached."""
 
     def __init__(self, fetch: Callable[[Mapping[str, Any]], Page[Item]], options: Mapping[str, Any]) -> None:

@@ -4,13 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from peakmatch_client.errors import PeakmatchError, concerns_one_file
 from peakmatch_client.records import Failure, Refusal
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _AHEAD = 8  # items per thread: enough that one large file leaves no thread idle
 
@@ -20,7 +16,9 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Generator[Result]:
+def in_order[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Generator[Result]:
     """Like `map`, on threads. It runs only a little ahead of its reader, so memory stays bounded."""
     pool = ThreadPoolExecutor(threads)
     started: deque[Future[Result]] = deque()
@@ -35,7 +33,7 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int
         pool.shutdown(cancel_futures=True)
 
 
-def outcomes(
+def outcomes[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], name: Callable[[Item], str], threads: int
 ) -> Generator[Result | Refusal]:
     """Past any file that is refused. A failure that every file would meet, such as a bad filter, ends it."""

@@ -1,7 +1,5 @@
 """The parts of an answer, in a biologist's words."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING

@@ -146,6 +146,16 @@ def test_a_mouse_line_is_named_only_if_it_is_a_cancer_line(shipped):
         assert (biosample.label, biosample.answer.label) == (value, answer)
 
 
+def test_a_value_that_only_humans_have_is_not_explained_by_mouse_regions(shipped):
+    with pytest.raises(InputError, match="Only human references"):
+        peakmatch.explain(example_peaks(shipped.bundle, genome="mm10"), label="tissue=cervix")
+
+
+def test_a_misspelt_option_gets_a_suggestion(example):
+    with pytest.raises(InputError, match="Did you mean 'k'"):
+        peakmatch.search(example, kk=3)
+
+
 def test_three_references_make_no_usual_range(shipped):
     result = peakmatch.predict(example_peaks(shipped.bundle, genome="mm10", target="H3K27me3"))
     assert (result.predictions["target"].label, result.predictions["target"].references) == ("H3K27me3", 3)

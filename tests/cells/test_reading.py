@@ -116,7 +116,8 @@ FORMS = {
     "multiome": multiome,
     "among samples": among_samples,
     "barcodes last": lambda cells, to: cells.folder(
-        to, barcodes=lines(["Kind,Barcode,", *map("{},{},".format, cells.kinds, cells.barcodes)])
+        to,
+        barcodes=lines(["Kind,Barcode,", *map("{},{},".format, cells.kinds, cells.barcodes, strict=True)]),
     ),
     "R": from_r,
     "Windows": from_windows,

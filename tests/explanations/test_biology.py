@@ -47,6 +47,13 @@ def test_t_tests_take_one_mean_for_each_biosample(shipped):
     )
 
 
+def test_a_broader_term_stands_for_its_members(shipped):
+    def files(term):
+        return len(label_biology(shipped.bundle, BiologyOptions(label=f"tissue={term}", unit="file")).inside)
+
+    assert files("cardiovascular system") == files("heart") + files("blood vessel")
+
+
 def test_copies_of_a_reference_add_no_evidence(shipped):
     atlas = shipped.atlas
     twice = replace(
@@ -57,7 +64,9 @@ def test_copies_of_a_reference_add_no_evidence(shipped):
     )
 
     def best(one, unit):
-        return Contrast.of(one, "biosample", "K562", unit, []).test()[0].t
+        species = copy.copy(shipped)
+        species.atlas = one
+        return Contrast.of(species, "biosample", "K562", unit, []).test()[0].t
 
     assert best(twice, "group") == pytest.approx(best(atlas, "group"))
     assert best(twice, "file") == pytest.approx(2**0.5 * best(atlas, "file"), rel=0.02)

@@ -5,22 +5,17 @@ import gzip
 import lzma
 import os
 import struct
-import sys
 import threading
 import tracemalloc
 import zlib
+from compression import zstd
+from pathlib import Path
 
-import pybigtools
 import pytest
 
 from peakmatch.errors import InputError, LimitError
 from peakmatch.regions.reading import MAX_LINE_BYTES, MAX_SENT_BYTES, limits, load_bytes, read_peaks
 from tests.reading.forms import NARROW, assert_reads, make_rows, refusal, write
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 ROWS = make_rows(8000)
 TEXT = write(NARROW, rows=ROWS)
@@ -62,15 +57,13 @@ def test_bgzip_needs_its_closing_block():
 
 
 @pytest.fixture
-def bigbed(tmp_path):
-    path = tmp_path / "peaks.bb"
-    records = [(c, s, e, f"p\t0\t.\t{v}\t-1\t-1\t7") for c, s, e, v in sorted(ROWS)]
-    pybigtools.open(str(path), "w").write({row[0]: 200_000_000 for row in ROWS}, iter(records))
-    return path.read_bytes()
+def bigbed():
+    """The first 2,000 of `ROWS`, sorted, as pybigtools 0.3 wrote them."""
+    return Path(__file__).with_name("peaks.bb").read_bytes()
 
 
 def test_bigbed(bigbed):
-    assert assert_reads(bigbed, rows=sorted(ROWS)).layout == "bigBed"
+    assert assert_reads(bigbed, rows=sorted(ROWS[:2000])).layout == "bigBed"
     refusal(bigbed[: len(bigbed) // 3], "truncated_file")
 
 
@@ -78,7 +71,7 @@ def test_a_damaged_bigbed_is_refused_or_unharmed(bigbed):
     (names_at,) = struct.unpack_from("<Q", bigbed, 8)
     for at in [*range(4, 64, 3), *range(names_at, names_at + 36, 3), 5000]:
         try:
-            assert len(read_peaks(bigbed[:at] + b"\xff" + bigbed[at + 1 :])) == len(ROWS)
+            assert len(read_peaks(bigbed[:at] + b"\xff" + bigbed[at + 1 :])) == 2000
         except InputError:
             continue
 

@@ -1,6 +1,7 @@
 """The real Dockerfile, built by buildah on a stand-in for its base image, so that no registry is needed.
 
-The stand-in is this machine's Python and a few of its programs. A full build installs every dependency.
+The stand-in is this machine's Python and a few of its programs. A full build installs every dependency;
+having no compiler, it takes gensim from the folder of wheels that PEAKMATCH_TEST_WHEELS names.
 A quick one borrows them from the tests' environment, and builds and installs only peakmatch's wheel.
 """
 
@@ -53,10 +54,13 @@ def fill_stand_in(root, python):
 @contextmanager
 def built(source, *, quick):
     """Yields `container`: `container(variables)(command)` is the command that runs inside the image."""
-    (base,) = set(re.findall(r"^FROM (\S+)", (source / "Dockerfile").read_text(), re.MULTILINE))
+    base, slim = re.findall(r"^FROM (\S+)", (source / "Dockerfile").read_text(), re.MULTILINE)
     python = sys.executable if quick else shutil.which(re.sub(r":([\d.]+).*", r"\1", base))
     variables = {name: os.environ[name] for name in ("PIP_CERT", "PIP_INDEX_URL") if name in os.environ}
     options = ["--isolation", "chroot"]
+    if not quick:
+        variables["PIP_FIND_LINKS"] = BORROWED
+        options += ["--volume", f"{os.environ['PEAKMATCH_TEST_WHEELS']}:{BORROWED}:ro"]
     if quick:  # pip reads the last of these backwards
         variables = {
             "PYTHONPATH": BORROWED,
@@ -79,6 +83,7 @@ def built(source, *, quick):
         fill_stand_in(Path(output(*buildah, "mount", stand_in).strip()), python)
         output(*buildah, "config", *assignments({"PATH": "/bin", **variables}), stand_in)
         output(*buildah, "commit", "--quiet", "--rm", stand_in, f"localhost/{base}")
+        output(*buildah, "tag", f"localhost/{base}", f"localhost/{slim}")
         subprocess.run(
             [*buildah, "build", "--pull-never", *options, "--tag", "peakmatch", source], check=True
         )

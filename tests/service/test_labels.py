@@ -70,7 +70,7 @@ def test_stored_sets_are_found_by_value_synonym_id_and_broader_term(new_settings
             assert [found.name for found in listed(where=[where])] == names.split(), where
             with service.database.read() as session:
                 mask = service.masks.passing(session, parse_filters([where]))
-            assert [name for pk, name in enumerate(SETS, 1) if mask[pk]] == names.split(), where
+            assert [name for pk, name in enumerate(SETS, 1) if mask.marked[pk]] == names.split(), where
 
 
 def test_a_path_places_its_terms_for_the_other_sets_of_its_collection(new_settings, peaks):

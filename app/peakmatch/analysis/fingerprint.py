@@ -74,7 +74,15 @@ class Fingerprint:
             raise BundleError("fingerprint_format", message)
         stored = storage.load(_Stored, data)
         report = InputReport.model_validate_json(stored.input)
-        return cls(report, stored.vectors, stored.profile, stored.figures, stored.doubts, stored.shape, stored.partial)
+        return cls(
+            report,
+            stored.vectors,
+            stored.profile,
+            stored.figures,
+            stored.doubts,
+            stored.shape,
+            stored.partial,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +141,12 @@ def fingerprint_peaks(
         doubts.append(
             f"{excluded:.0%} of the peaks lie in exclusion regions, which give artefacts in any assay."
         )
-    if figures[FIGURES.index("promoter_share")] > _MOSTLY_PROMOTERS and _follows_genes(species, placement.regions):
-        doubts.append(f"The regions lie at a fixed distance from genes' starts, as no peaks do. {_USE_ENRICH}")
+    if figures[FIGURES.index("promoter_share")] > _MOSTLY_PROMOTERS and _follows_genes(
+        species, placement.regions
+    ):
+        doubts.append(
+            f"The regions lie at a fixed distance from genes' starts, as no peaks do. {_USE_ENRICH}"
+        )
     vectors, partial = species.vectors(placement.regions, profile), _partial(placement.regions)
     report = _report(peaks, placement, genome, [partial, *doubts])
     own_shape = shape(species.catalogue, placement.regions)
@@ -211,7 +223,9 @@ def _partial(regions: RegionSet) -> str | None:
     return f"The peaks are on {where} only, {share:.0%} of the genome: too little to tell a cell type by."
 
 
-def _report(peaks: Peaks, placement: Placement, genome: str | None, doubts: Iterable[str | None]) -> InputReport:
+def _report(
+    peaks: Peaks, placement: Placement, genome: str | None, doubts: Iterable[str | None]
+) -> InputReport:
     return InputReport(
         genome=placement.regions.assembly.name,
         genome_inferred=not genome,

@@ -198,7 +198,9 @@ def _by_pcc(
         if (column >= 0).any():
             evidence = weigh_pcc(tree, best_by_column(pcc[None], column, len(head.files)))
             chances, best = calibration.probabilities(tree, evidence)[0], evidence.support[0, :, 0]
-            judgements[label] = Judgement(head, chances, calibration.threshold, best, _doubt(fingerprint, label))
+            judgements[label] = Judgement(
+                head, chances, calibration.threshold, best, _doubt(fingerprint, label)
+            )
     return judgements
 
 

@@ -20,7 +20,7 @@ _UNUSED_BY_KERNELS = {
 """Each with the module of numba that asks for it. Importing them takes a sixth of a short run."""
 
 
-def connect(server: str | None) -> "Calls":
+def connect(server: str | None) -> Calls:
     if server is not None:
         from peakmatch_client.client import Client
 
@@ -32,7 +32,7 @@ def connect(server: str | None) -> "Calls":
     return LocalClient()
 
 
-def connect_to_store(server: str | None, *collections: str) -> "Calls":
+def connect_to_store(server: str | None, *collections: str) -> Calls:
     """For what is stored already. Only naming the atlas makes a store where there is none."""
     from peakmatch.settings import Settings
     from peakmatch_client.options import REFERENCE_COLLECTION

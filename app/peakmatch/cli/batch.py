@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import typer
 
@@ -17,7 +17,6 @@ from peakmatch_client import frames, parallel
 from peakmatch_client.peaks import Peaks, as_name, peak_files
 from peakmatch_client.records import Refusal
 
-Result = TypeVar("Result")
 Rows = Callable[[Any], Iterable[dict[str, Any]]]
 
 
@@ -53,13 +52,13 @@ def names(paths: Sequence[str]) -> list[str]:
     return [as_name(name) or "unnamed" for name in chosen]
 
 
-def outcomes(
+def outcomes[Result](
     files: Sequence[Source], work: Callable[[Source], Result], threads: int | None
 ) -> Generator[Result | Refusal]:
     return parallel.outcomes(work, files, lambda file: file.name, threads or parallel.cores())
 
 
-def asked(
+def asked[Result](
     call: Callable[..., Result], files: Sequence[Source], options: dict[str, Any], threads: int | None
 ) -> Generator[Result | Refusal]:
     """The outcome of a client's call on each file."""
@@ -89,7 +88,7 @@ def print_each(answers: Generator[frames.Result | Refusal], json: bool) -> None:
         raise typer.Exit(1)
 
 
-def tabulate(
+def tabulate[Result](
     files: Sequence[Source], ask: Callable[[Source], Result], threads: int | None, rows_of: Rows
 ) -> None:
     print_table(outcomes(files, ask, threads), rows_of)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import TypeVar
 
 from peakmatch.cli import terminal
 from peakmatch_client import Collection, Job, RegionSet
@@ -10,8 +9,6 @@ from peakmatch_client.frames import Record
 from peakmatch_client.records import FittedLabel
 from peakmatch_client.report import Cell, Column, Report, Section
 from peakmatch_client.wording import labelled
-
-Item = TypeVar("Item", bound=Record)
 
 _PAGE = 1000
 
@@ -90,7 +87,7 @@ def print_fitted(collection: str, labels: Iterable[FittedLabel], json: bool) -> 
     terminal.print_report(Report(collection, [], [Section(columns, rows, [note])]))
 
 
-def _print(
+def _print[Item: Record](
     items: Iterable[Item], columns: list[Column], row: Callable[[Item], list[Cell]], json: bool
 ) -> None:
     if json:

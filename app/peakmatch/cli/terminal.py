@@ -98,12 +98,12 @@ class _Screen:
         self.console.print(_table([section.columns[at] for at in shown], list(shown.values())))
         self.lines(section.notes)
 
-    def _fits(self, columns: Iterable[list["Text"]]) -> bool:
+    def _fits(self, columns: Iterable[list[Text]]) -> bool:
         return (
             sum(max(text.cell_len for text in texts) + _GAP for texts in columns) - _GAP <= self.console.width
         )
 
-    def _text(self, cell: Cell) -> "Text":
+    def _text(self, cell: Cell) -> Text:
         from rich.text import Text
 
         encoding = self.console.encoding
@@ -114,7 +114,7 @@ class _Screen:
         return Text(text, _STYLES[cell.tone])
 
 
-def _table(columns: list[Column], texts: list[list["Text"]]) -> "Table":
+def _table(columns: list[Column], texts: list[list[Text]]) -> Table:
     from rich.table import Table
 
     table = Table(box=None, pad_edge=False, header_style="bold cyan")

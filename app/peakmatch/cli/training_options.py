@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,7 +11,6 @@ from peakmatch.errors import InputError, PeakmatchError
 if TYPE_CHECKING:
     from peakmatch.training.genome_files import GenomeFiles
 
-T = TypeVar("T")
 
 _PANEL = "Genome (human and mouse files need none of these)"
 
@@ -59,7 +58,7 @@ def genome_files(
     gaps: Gaps,
     exclusion: Exclusion,
     genes: Genes,
-) -> "GenomeFiles":
+) -> GenomeFiles:
     from peakmatch.training.genome_files import GenomeFiles
 
     by_genome = map(_by_genome, (gaps, exclusion, genes))
@@ -74,7 +73,7 @@ def _by_genome(values: list[str] | None) -> dict[str, Path]:
     return {genome: Path(path).expanduser() for genome, _, path in pairs}
 
 
-def progress_bars(steps: Sequence[T], description: str, /) -> Iterable[T]:
+def progress_bars[T](steps: Sequence[T], description: str, /) -> Iterable[T]:
     from rich.console import Console
     from rich.progress import track
 
@@ -84,5 +83,6 @@ def progress_bars(steps: Sequence[T], description: str, /) -> Iterable[T]:
 def missing_training_extra(error: ModuleNotFoundError) -> PeakmatchError:
     return PeakmatchError(
         "missing_dependency",
-        f'This needs {error.name}. Install the training extra: run `pip install ".[train]"` in the checkout.',
+        f'This needs {error.name}. In the checkout, run `pip install ".[train]"` '
+        "and `python scripts/install_gensim.py`.",
     )

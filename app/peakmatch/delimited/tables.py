@@ -54,7 +54,7 @@ def read_table(data: bytes, *wanted: str) -> Table:
     if _has_row_numbers(body, len(names)):
         names = ["", *names]
     typed = [_by_name(line, cells, names) for line, cells in body]
-    found = map(TableRow, (line for line, _ in body), typed, without_missing(typed))
+    found = map(TableRow, (line for line, _ in body), typed, without_missing(typed), strict=True)
     return Table(tuple(filter(None, names)), [row for row in found if row.cells])
 
 

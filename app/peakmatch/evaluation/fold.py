@@ -161,7 +161,7 @@ class Fold:
     def nearest_classes(self, task: Task, likeness: Matrix) -> Matrix:
         """From the likeness of files to the task's examples, that to the nearest of each class."""
         member = self.classes(task)
-        return best_by_column(likeness, member, member.max(initial=-1) + 1)
+        return best_by_column(likeness, member, int(member.max(initial=-1)) + 1)
 
     def note_search(self, task: Task, method: str, likeness: Matrix) -> None:
         """`likeness` is of the task's files to the training files. Their own experiments are left out."""

@@ -1,6 +1,7 @@
 """Fitting the bridge from two species' regions, genes and atlases. No peak file is read."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from peakmatch.models.bridge import (
     GeneScaling,
     HumanHeads,
     gaussian,
+    less_usual,
     unit,
 )
 from peakmatch.models.catalogue import Catalogue
@@ -112,8 +114,8 @@ def _scaling(atlas: Atlas, genes: GeneMap) -> tuple[GeneScaling, Floats]:
     views = unit(np.array([genes.views(atlas.profiles[row]) for row in rows]))
     weights = _balance(atlas.column("tissue")[rows]) / len(rows)
     usual = unit(np.einsum("f,fvg->vg", weights, views))
-    residuals = views - (views * usual).sum(axis=-1, keepdims=True) * usual
-    variance = np.tensordot(weights, residuals**2, 1)
+    residuals = less_usual(views, usual)
+    variance: NDArray[Any] = np.tensordot(weights, residuals**2, 1)
     # The added variance keeps genes that are hardly ever covered from being blown up.
     scaling = GeneScaling(usual, (variance + variance.mean(axis=1, keepdims=True) / 2 + 1e-12) ** -0.5)
     return scaling, unit(residuals * scaling.scale)

@@ -100,7 +100,7 @@ class _Choices:
     right: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, tree: TermTree, trials: Trials) -> "_Choices":
+    def of(cls, tree: TermTree, trials: Trials) -> _Choices:
         evidence = trials.evidence
         reached = trials.truth & evidence.possible
         reached[:, tree.leaves] = False

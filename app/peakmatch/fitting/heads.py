@@ -97,7 +97,7 @@ class HeadsFit:
     scratch: Path | None = None
 
     @classmethod
-    def behind(cls, heads: Heads, atlas: Atlas, schema: Schema) -> "HeadsFit":
+    def behind(cls, heads: Heads, atlas: Atlas, schema: Schema) -> HeadsFit:
         """The fit that gave these heads."""
         return cls(atlas, schema, list(heads.by_label), heads.word_chromosome, heads.dimensions, heads.bridge)
 

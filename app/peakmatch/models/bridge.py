@@ -44,7 +44,7 @@ class GeneScaling:
     def standardise(self, views: Floats) -> Floats:
         """For one file or a stack. Each loses as much of `usual` as it has, so its depth does not matter."""
         views = unit(views)
-        return unit((views - (views * self.usual).sum(axis=-1, keepdims=True) * self.usual) * self.scale)
+        return unit(less_usual(views, self.usual) * self.scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +117,11 @@ class Bridge:
 
 def unit(vectors: Floats) -> Floats:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+
+
+def less_usual(views: Floats, usual: Floats) -> Floats:
+    along: Floats = (views * usual).sum(axis=-1, keepdims=True)
+    return views - along * usual
 
 
 def gaussian(shapes: Floats, landmarks: Floats, bandwidth: float) -> Floats:

@@ -48,7 +48,7 @@ class Bundle:
         self.version: str = manifest["version"]
 
     @staticmethod
-    def load(path: Path, *, cached: bool = True) -> "Bundle":
+    def load(path: Path, *, cached: bool = True) -> Bundle:
         """`cached=False` keeps a short-lived bundle out of the cache, and in memory."""
         from peakmatch.models.format1 import Format1Bundle
 
@@ -66,7 +66,7 @@ class Bundle:
         return bundle
 
     @cached_property
-    def species(self) -> dict[str, "SpeciesBundle"]:
+    def species(self) -> dict[str, SpeciesBundle]:
         return {
             name: SpeciesBundle(self, name, entry, self._parts(entry["parts"], f"{entry['prefix']}."))
             for name, entry in self.manifest["species"].items()
@@ -93,7 +93,7 @@ class Bundle:
         return list({part.path: part for part in (*self._shared.values(), *own)}.values())
 
     @property
-    def first(self) -> "SpeciesBundle":
+    def first(self) -> SpeciesBundle:
         """The species that a question is about when nothing names one."""
         return next(iter(self.species.values()))
 
@@ -110,7 +110,7 @@ class Bundle:
     def assemblies(self) -> dict[str, Assembly]:
         return {name: known.assembly for name, known in self.maps.items()}
 
-    def on(self, genome: str | None) -> "SpeciesBundle":
+    def on(self, genome: str | None) -> SpeciesBundle:
         """The species of an assembly; with none named, the first."""
         if not genome:
             return self.first
@@ -120,14 +120,14 @@ class Bundle:
         served = ", ".join(self.assemblies)
         raise InputError("genome_unsupported", f"This bundle serves {served}, not {genome!r}.")
 
-    def named(self, species: str | None) -> "SpeciesBundle":
+    def named(self, species: str | None) -> SpeciesBundle:
         """With none named, the first."""
         if species and species.lower() not in self.species:
             served = " and ".join(self.species)
             raise InputError("species_unsupported", f"This bundle serves {served}, not {species!r}.")
         return self.species[species.lower()] if species else self.first
 
-    def of(self, fingerprint: Placed) -> "SpeciesBundle":
+    def of(self, fingerprint: Placed) -> SpeciesBundle:
         return self.on(fingerprint.genome)
 
     def describe(self) -> dict[str, Any]:

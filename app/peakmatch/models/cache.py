@@ -10,11 +10,8 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from peakmatch.models import storage
-
-T = TypeVar("T")
 
 UNUSED_SECONDS = 30 * 24 * 3600
 
@@ -24,7 +21,7 @@ def folder() -> Path:
     return Path(os.path.expanduser(os.environ.get("PEAKMATCH_CACHE") or usual), "parts")  # noqa: PTH111
 
 
-def load(kind: type[T], key: str, make: Callable[[], Iterable[bytes]]) -> T:
+def load[T](kind: type[T], key: str, make: Callable[[], Iterable[bytes]]) -> T:
     """The value cached under `key`. `make` gives its serialized bytes, if it is not there.
 
     Where the cache cannot be written, the value is held in memory.
@@ -40,14 +37,14 @@ def load(kind: type[T], key: str, make: Callable[[], Iterable[bytes]]) -> T:
         return in_memory(kind, make())
 
 
-def in_memory(kind: type[T], chunks: Iterable[bytes]) -> T:
+def in_memory[T](kind: type[T], chunks: Iterable[bytes]) -> T:
     data = bytearray()
     for chunk in chunks:
         data += chunk
     return storage.view(kind, data)
 
 
-def mapped(kind: type[T], path: Path) -> T:
+def mapped[T](kind: type[T], path: Path) -> T:
     with path.open("rb") as file:
         # Copy on write: numba would compile each kernel a second time for read-only arrays.
         return storage.view(kind, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))

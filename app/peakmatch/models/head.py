@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,7 @@ def weigh(
     shrinks rare ones; the score that comes from `cancer` lines; and each file's count of `regions`.
     """
     scores = (scores * (groups > 0)).astype(np.float32)
-    mean = scores.mean(axis=0)
+    mean: NDArray[Any] = scores.mean(axis=0)
     if carried is not None:
         scores, mean = np.concatenate([scores, carried[None]]), mean / 2 + carried
     backing = tree.sums(groups) + np.zeros((len(regions), 1), dtype=np.int64)

@@ -20,7 +20,7 @@ class Inputs:
     """None in bundles and fingerprints of format 1."""
 
     @classmethod
-    def stack(cls, files: Sequence["Inputs"]) -> Self:
+    def stack(cls, files: Sequence[Inputs]) -> Self:
         vectors = {model: np.array([file.vectors[model] for file in files]) for model in files[0].vectors}
         shapes = (
             None if any(file.shapes is None for file in files) else np.array([file.shapes for file in files])

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from isal import isal_zlib
 
 from peakmatch.errors import BundleError
 from peakmatch.models import cache, storage
-
-T = TypeVar("T")
 
 SUFFIX = ".safetensors.gz"
 
@@ -26,7 +24,7 @@ class Part:
     _value: Any = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def load(self, kind: type[T]) -> T:
+    def load[T](self, kind: type[T]) -> T:
         with self._lock:
             if self._value is None and self.cached:
                 self._value = cache.load(kind, self.sha256, self._inflated)

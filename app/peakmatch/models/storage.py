@@ -14,12 +14,10 @@ from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from mmap import mmap
 from types import UnionType
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 from isal import isal_zlib
-
-T = TypeVar("T")
 
 CHUNK = 1 << 22
 GZIP = 31
@@ -30,7 +28,7 @@ def dump(value: object) -> bytes:
     return b"".join(gzipped(serialized(value)))
 
 
-def load(kind: type[T], data: bytes) -> T:
+def load[T](kind: type[T], data: bytes) -> T:
     return view(kind, bytearray(isal_zlib.decompress(data, wbits=GZIP)))
 
 
@@ -69,7 +67,7 @@ def gzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:
     yield packer.flush()
 
 
-def view(kind: type[T], data: bytearray | mmap) -> T:
+def view[T](kind: type[T], data: bytearray | mmap) -> T:
     """The value in a safetensors file. Its arrays are views of `data`; ValueError if that is cut short."""
     body = 8 + int.from_bytes(data[:8], "little")
     arrays = {name: _array(data, body, **entry) for name, entry in json.loads(data[8:body]).items()}

@@ -45,7 +45,7 @@ class Universe:
         intervals = {genome: self.intervals(genome) for genome in self.steps}
         return self.of({genome: (start[regions], end[regions]) for genome, (start, end) in intervals.items()})
 
-    def equals(self, other: "Universe") -> bool:
+    def equals(self, other: Universe) -> bool:
         return self.steps.keys() == other.steps.keys() and all(
             np.array_equal(steps, other.steps[genome])
             and np.array_equal(self.widths[genome], other.widths[genome])

@@ -107,7 +107,7 @@ def relabel(service: Service, caller: Caller, name: str, sheet: bytes) -> Relabe
     return outcome
 
 
-def _named_sets(session: Session, collection: Collection, rows: list["SheetRow"]) -> list[list[StoredSet]]:
+def _named_sets(session: Session, collection: Collection, rows: list[SheetRow]) -> list[list[StoredSet]]:
     """A set is called by its file's whole path, or else by the last part of it."""
     names = [[row.name] if row.name else [row.shown, PurePosixPath(row.shown).name] for row in rows]
     wanted = StoredSet.name.in_({name for pair in names for name in pair})
@@ -122,13 +122,13 @@ def _named_sets(session: Session, collection: Collection, rows: list["SheetRow"]
     ]
 
 
-def _meant(row: "SheetRow", sets: list[StoredSet], by_id: Mapping[str, "SheetRow"]) -> list[StoredSet]:
+def _meant(row: SheetRow, sets: list[StoredSet], by_id: Mapping[str, SheetRow]) -> list[StoredSet]:
     return [stored for stored in sets if by_id.get(stored.id) is row] or [
         stored for stored in sets if stored.id not in by_id
     ]
 
 
-def _apply(write: Write, stored: StoredSet, row: "SheetRow") -> bool:
+def _apply(write: Write, stored: StoredSet, row: SheetRow) -> bool:
     try:
         labels = merged_labels(stored.labels, SetChanges.of(labels=row.labels).labels.items())
     except InputError as error:

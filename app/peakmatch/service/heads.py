@@ -50,7 +50,7 @@ def forget_deleted_set(write: Write, collection_id: str) -> None:
             queue_fit(write, collection_id, bundle)
 
 
-def load_heads(service: Service, caller: Caller, name: str, species: SpeciesBundle) -> "CollectionHeads":
+def load_heads(service: Service, caller: Caller, name: str, species: SpeciesBundle) -> CollectionHeads:
     encoder = species.encoder_version
     with service.database.read() as session:
         collection = collections.find(session, caller, name)
@@ -70,7 +70,7 @@ def load_heads(service: Service, caller: Caller, name: str, species: SpeciesBund
 
 
 @lru_cache(maxsize=4)  # a head carries its sets' profiles, which are too large to read for each request
-def _fitted(service: Service, collection_id: str, encoder: str, _revision: int) -> "CollectionHeads | None":
+def _fitted(service: Service, collection_id: str, encoder: str, _revision: int) -> CollectionHeads | None:
     from peakmatch.analysis.collection_heads import CollectionHeads
 
     with service.database.read() as session:
@@ -109,7 +109,7 @@ def _fit(service: Service, job: Job) -> Outcome:
 
 def _fit_each_species(
     bundle: Bundle, sets: list[tuple[StoredSet, Fingerprint]]
-) -> dict[SpeciesBundle, "CollectionHeads"]:
+) -> dict[SpeciesBundle, CollectionHeads]:
     """A species with nothing to learn is an error only if every species is like that."""
     from peakmatch.analysis.collection_heads import CollectionHeads
 

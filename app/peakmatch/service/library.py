@@ -44,13 +44,13 @@ class Library:
     caller: Caller
     bundle: Bundle
 
-    def open(self, names: Sequence[str]) -> "StoredCollections":
+    def open(self, names: Sequence[str]) -> StoredCollections:
         with self.service.database.read() as session:
             return StoredCollections(
                 self.service, self.bundle, collections.chosen(session, self.caller, names)
             )
 
-    def heads(self, collection: str, species: SpeciesBundle) -> "CollectionHeads":
+    def heads(self, collection: str, species: SpeciesBundle) -> CollectionHeads:
         return heads.load_heads(self.service, self.caller, collection, species)
 
 
@@ -75,7 +75,7 @@ class StoredCollections:
     def _inside(self) -> ColumnElement[bool]:
         return StoredSet.collection_id.in_([collection.id for collection in self.members])
 
-    def _by_schema(self) -> list[tuple["StoredCollections", Schema]]:
+    def _by_schema(self) -> list[tuple[StoredCollections, Schema]]:
         """A path places its terms for its whole collection, and for no other."""
         with self.service.database.read() as session:
             newest = session.scalar(select(func.max(StoredSet.pk)))

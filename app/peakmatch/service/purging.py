@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
@@ -19,8 +18,6 @@ from peakmatch.store.tables import Job, StoredSet
 
 FILES_PER_JOB = 50  # they are removed under the write lock
 LEASES_TO_COMMIT = 5  # a file with no record after this many leases has lost its writer
-
-Result = TypeVar("Result")
 
 
 def queue_purges(write: Write, hashes: Sequence[str]) -> list[Job]:
@@ -73,7 +70,7 @@ def hasten_purges(write: Write, owner: str) -> list[Job]:
     return list(write.scalars(waiting.values(due_at=time.time()).returning(Job)))
 
 
-def making_room(
+def making_room[Result](
     service: Service, deletion: Callable[[], Result], stepwise: Callable[[], object] = lambda: None
 ) -> Result:
     """Deleting is a write too. On a full disk it is given the reserve, and done `stepwise` if it is large."""

@@ -46,7 +46,7 @@ class Queries:
     """Answers from one bundle and, where there is a store, the collections that one caller may read."""
 
     bundle: Bundle
-    library: "Library | None" = None
+    library: Library | None = None
 
     @property
     def atlas(self) -> AtlasCollection:
@@ -161,7 +161,7 @@ class Queries:
         return filters
 
 
-def queries_for(service: "Service", caller: "Caller") -> Queries:
+def queries_for(service: Service, caller: Caller) -> Queries:
     """Ask for a new one for each request: it stays with the bundle that was active when it was made."""
     from peakmatch.service.library import Library
 
@@ -194,7 +194,7 @@ def _bundle(path: Path, _version: str) -> Bundle:
 
 
 @lru_cache(maxsize=1)
-def local_service(settings: Settings) -> "Service":
+def local_service(settings: Settings) -> Service:
     from peakmatch.service.core import Service
 
     return Service(settings)

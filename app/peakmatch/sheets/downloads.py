@@ -134,7 +134,7 @@ def _checked(url: str) -> httpx.URL:
     try:
         parsed = httpx.URL(url)
         usable = parsed.scheme in ("http", "https") and parsed.host
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         usable = False
     if not usable:
         raise InputError(
@@ -184,7 +184,7 @@ class _Downloader:
             raise PeakmatchError("cannot_write", message) from None
         return None
 
-    def _persist(self, url: str, partial: "_Partial") -> None:
+    def _persist(self, url: str, partial: _Partial) -> None:
         host, pauses, furthest = _checked(url).netloc.decode(), iter(PAUSES), partial.size
         reason = "its host keeps failing"
         while self._failures_in_a_row.get(host, 0) < MAX_FAILURES_IN_A_ROW and not self.stopping.is_set():
@@ -213,7 +213,7 @@ class _Downloader:
             )
         self.stopping.wait(max(0, seconds))
 
-    def _attempt(self, url: str, host: str, partial: "_Partial") -> None:
+    def _attempt(self, url: str, host: str, partial: _Partial) -> None:
         with self._http.stream("GET", _checked(url), headers=partial.resuming_headers()) as response:
             if response.status_code in _BUSY and (seconds := retry_after(response.headers)):
                 self._not_before[host] = max(self._not_before.get(host, 0), time.time() + seconds)
@@ -236,7 +236,7 @@ class _Downloader:
             raise
         partial.finish()
 
-    def _receive(self, response: httpx.Response, partial: "_Partial") -> None:
+    def _receive(self, response: httpx.Response, partial: _Partial) -> None:
         with partial.path.open("ab") as file:
             for piece in response.iter_raw():
                 if self.stopping.is_set():
@@ -245,7 +245,7 @@ class _Downloader:
                 file.write(piece)
                 self._bar.receive(len(piece))
 
-    def _check_size(self, size: int, partial: "_Partial") -> None:
+    def _check_size(self, size: int, partial: _Partial) -> None:
         if size > self._most:
             partial.discard()
             raise _too_large(self._most)
@@ -255,7 +255,7 @@ def _too_large(most: int) -> LimitError:
     return LimitError("too_large", f"is larger than the limit of {most >> 20} MB.")
 
 
-def _check_status(response: httpx.Response, partial: "_Partial") -> None:
+def _check_status(response: httpx.Response, partial: _Partial) -> None:
     status = f"{response.status_code} {response.reason_phrase}"
     continues = response.headers.get("Content-Range", "").startswith(f"bytes {partial.size}-")
     if response.status_code == 416 or (response.status_code == 206 and not continues):
@@ -305,7 +305,7 @@ class _Partial:
                     if out.tell() > most:
                         raise _too_large(most)
             decoded.replace(self.path)
-        except (EOFError, gzip.BadGzipFile, zlib.error):
+        except EOFError, gzip.BadGzipFile, zlib.error:
             pass  # its reader says what is wrong
         finally:
             decoded.unlink(missing_ok=True)

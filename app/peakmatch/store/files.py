@@ -77,7 +77,7 @@ class Files:
             else:
                 self._fs.put_file(str(path), target)
 
-    def copy_to(self, target: "Files", key: str) -> None:
+    def copy_to(self, target: Files, key: str) -> None:
         if self._local:
             target.put_file(key, Path(self._root, key))
             return

@@ -154,7 +154,7 @@ class Nearest:
 
     def _note(self, pks: NDArray[np.int64], cells: NDArray[np.int64] | int) -> None:
         if self.cells > 1 and len(pks):
-            if (missing := pks.max() + 1 - len(self._cell_of)) > 0:
+            if (missing := int(pks.max()) + 1 - len(self._cell_of)) > 0:
                 self._cell_of = np.pad(self._cell_of, (0, missing + 1024), constant_values=-1)
             self._cell_of[pks] = cells
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,6 @@ from peakmatch.regions.reading import load_bytes, read_peaks
 from peakmatch.regions.region_set import RegionSet
 from peakmatch.sheets.reading import SheetRow
 from peakmatch.training.reference_genome import ReferenceGenome
-
-T = TypeVar("T")
 
 EXCLUDE = "exclude"
 """A row with anything in this column, such as the reason, is not trained on."""
@@ -85,7 +83,7 @@ class Corpus:
     def take(self, rows: Sequence[int] | NDArray[np.int64]) -> Self:
         return type(self)([self.samples[row] for row in rows], self.schema)
 
-    def map(self, work: Callable[[RegionSet], T], progress: Progress, description: str) -> Iterator[T]:
+    def map[T](self, work: Callable[[RegionSet], T], progress: Progress, description: str) -> Iterator[T]:
         return in_parallel(lambda sample: work(sample.regions()), self.samples, progress, description)
 
     @property

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
 from urllib.parse import unquote
 
 from peakmatch.delimited import Row, read_rows
@@ -14,7 +13,6 @@ from peakmatch.errors import InputError
 from peakmatch.regions.reading import MAX_INFLATED_BYTES, load_bytes
 from peakmatch.training.catalogue_file import Element, position
 
-T = TypeVar("T")
 Placed = dict[str | None, list[Element]]
 """Elements by the assembly of their coordinates; None where the file does not tell."""
 
@@ -45,7 +43,7 @@ class _Table:
     columns: list[int]
     rows: Iterator[Row]
 
-    def parse(self, parse: Callable[..., T]) -> Iterator[T]:
+    def parse[T](self, parse: Callable[..., T]) -> Iterator[T]:
         """`parse` takes the cells of the form's columns. Comments and repeated headers are passed over."""
         for line, cells in self.rows:
             if cells[0].startswith("#"):

@@ -105,7 +105,7 @@ def _weights(path: Path) -> NDArray[np.float32]:
         weights = tensor.detach().float().numpy()
     except FileNotFoundError:
         raise _bad(f"{path.parent} has no {CHECKPOINT}") from None
-    except (pickle.UnpicklingError, RuntimeError, OSError, EOFError, LookupError, TypeError, AttributeError):
+    except pickle.UnpicklingError, RuntimeError, OSError, EOFError, LookupError, TypeError, AttributeError:
         raise _bad(f"{CHECKPOINT} is damaged, or is not a plain Region2Vec checkpoint") from None
     if weights.ndim != 2 or not np.isfinite(weights).all():
         raise _bad(f"{CHECKPOINT} does not hold a matrix of finite numbers")
@@ -115,7 +115,7 @@ def _weights(path: Path) -> NDArray[np.float32]:
 def _max_pooling(path: Path) -> bool:
     try:
         pooling = yaml.safe_load(load_bytes(path)).get("pooling_method", "mean")
-    except (yaml.YAMLError, AttributeError):
+    except yaml.YAMLError, AttributeError:
         raise _bad(f"{CONFIG} is not a YAML mapping") from None
     if pooling not in ("mean", "max"):
         raise _bad(f"{CONFIG} asks for {pooling!r} pooling, but geniml has only mean and max")

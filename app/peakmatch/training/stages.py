@@ -8,15 +8,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
 from peakmatch.errors import InputError
 from peakmatch.models import cache, storage
 from peakmatch.models.writing import check_output
-
-T = TypeVar("T")
 
 FOLDER = ".unfinished"
 
@@ -25,7 +22,7 @@ FOLDER = ".unfinished"
 class Stages:
     folder: Path
 
-    def keep(self, kind: type[T], name: str, make: Callable[[], T]) -> T:
+    def keep[T](self, kind: type[T], name: str, make: Callable[[], T]) -> T:
         """What an earlier run left under this name, or else what `make` gives."""
         path = self.folder / f"{name}.safetensors"
         with suppress(OSError, ValueError):

@@ -34,7 +34,7 @@ def add(
 
     failed: list[bool] = []
 
-    def leave_out(left: "LeftOut") -> None:
+    def leave_out(left: LeftOut) -> None:
         failed.append(left.failed)
         print_note(f"Left out {left.row.shown} (line {left.row.line}): {left.reason}")
 

@@ -40,7 +40,7 @@ def status() -> None:
         _show(bundle_status(service))
 
 
-def _show(found: "BundleStatus") -> None:
+def _show(found: BundleStatus) -> None:
     typer.echo(f"Active bundle: {found.active or 'none yet'}")
     if found.next:
         typer.echo(f"Next bundle: {found.next}, with {found.waiting:,} region sets to go")

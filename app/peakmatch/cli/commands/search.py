@@ -99,7 +99,7 @@ def _ask(
 
 
 def _answers(
-    call: str, files: Sequence["Source"], chosen: dict[str, Any], server: str | None, threads: int | None
+    call: str, files: Sequence[Source], chosen: dict[str, Any], server: str | None, threads: int | None
 ) -> Generator[Any]:
     from peakmatch.cli import backends, batch, processes
 

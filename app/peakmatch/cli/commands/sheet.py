@@ -47,7 +47,7 @@ def roadmap(
     from peakmatch.sheets.projects import roadmap as project
     from peakmatch.sheets.projects.entries import table_path
 
-    def entries() -> list["Entry"]:
+    def entries() -> list[Entry]:
         base = (base_url or project.BASE_URL).rstrip("/")
         found = project.entries(table_path(table or f"{base}/{project.TABLE}"), base, core_marks=core_marks)
         return found if everything or where or core_marks else project.as_in_the_paper(found)
@@ -90,7 +90,7 @@ def chip_atlas(
     from peakmatch.sheets.projects import chip_atlas as project
     from peakmatch.sheets.projects.entries import table_path
 
-    def entries() -> list["Entry"]:
+    def entries() -> list[Entry]:
         base = (base_url or project.BASE_URL).rstrip("/")
         path, paper = table_path(table or f"{base}/{project.TABLE}"), not (everything or where)
         return project.entries(
@@ -101,7 +101,7 @@ def chip_atlas(
 
 
 def _write(
-    entries: Callable[[], list["Entry"]],
+    entries: Callable[[], list[Entry]],
     out: Path | None,
     where: list[str] | None,
     limit: int | None,

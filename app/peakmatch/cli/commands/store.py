@@ -58,7 +58,7 @@ def sweep(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = Fals
         typer.echo(f"Removed {purging.sweep(service, confirm):,} files.")
 
 
-def _existing_store() -> "Service":
+def _existing_store() -> Service:
     from peakmatch.errors import NotFoundError
     from peakmatch.service.core import Service
     from peakmatch.settings import Settings
@@ -69,7 +69,7 @@ def _existing_store() -> "Service":
     return Service(settings)
 
 
-def _report(done: str, copied: "Copied") -> None:
+def _report(done: str, copied: Copied) -> None:
     from peakmatch.errors import PeakmatchError
 
     for fault in copied.faults:

@@ -102,7 +102,7 @@ def heatmap(
     raise typer.Exit(1 if refusals else 0)
 
 
-def _show(found: "Result", json: bool) -> None:
+def _show(found: Result, json: bool) -> None:
     from peakmatch.cli import terminal
 
     if json:

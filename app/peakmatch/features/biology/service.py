@@ -119,7 +119,9 @@ def _atlas_labels(bundle: SpeciesBundle) -> dict[str, list[str]]:
     labels = {}
     for key, column in bundle.atlas.references.labels.items():
         values, terms = column.values[1:], hierarchy_of(bundle.schema, key)
-        labels[key] = list(dict.fromkeys([*values, *(term for value in values for term in terms.broader(value))]))
+        labels[key] = list(
+            dict.fromkeys([*values, *(term for value in values for term in terms.broader(value))])
+        )
     return labels
 
 

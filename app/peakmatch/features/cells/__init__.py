@@ -11,5 +11,6 @@ def require_extra() -> None:
         if find_spec(module) is None:
             raise PeakmatchError(
                 "missing_extra",
-                f'Single cells need {module}. Run `pip install ".[cells]"` in the checkout.',
+                f"Single cells need {module}. In the checkout, with Python 3.14, run "
+                '`pip install ".[cells]"` and `python scripts/install_gensim.py`.',
             )

@@ -32,11 +32,11 @@ _one_at_a_time = threading.Lock()
 
 def analyse_into(
     folder: Path,
-    source: "Source",
+    source: Source,
     bundle: Bundle,
     options: CellOptions,
     *,
-    limits: "Limits",
+    limits: Limits,
     progress: Progress = silently,
 ) -> CellsResult:
     """Leave the `PARTS` in `folder`."""

@@ -106,7 +106,7 @@ def _check_reports(html: Path | None, multiqc: Path | None, force: bool, *inputs
     saving.check_outputs(html, multiqc, force=force, inputs=inputs)
 
 
-def _present(result: "CheckResult", json: bool, tsv: bool, html: Path | None, multiqc: Path | None) -> None:
+def _present(result: CheckResult, json: bool, tsv: bool, html: Path | None, multiqc: Path | None) -> None:
     from peakmatch.cli import terminal
     from peakmatch.features.checks.report import render
 

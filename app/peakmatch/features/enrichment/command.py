@@ -57,7 +57,7 @@ def enrich(
     chosen = {"fold_change": fold_change, "fdr": fdr, "k": k, "where": where, "collection": collection}
     with backends.connect(server) as client:
 
-        def ask(file: batch.Source) -> "EnrichResult":
+        def ask(file: batch.Source) -> EnrichResult:
             return client.enrich(file.peaks, given, name=file.name, genome=genome, strict=strict, **chosen)
 
         if tsv:

@@ -97,7 +97,9 @@ def _place_background(bundle: Bundle, data: bytes, genome: str | None, strict: b
     except InputError as error:
         message = f"The background cannot be used. {error.message}"
         if error.code == "genome_mismatch":
-            message = f"The background must be on {genome}, as the list is, and does not fit it. Lift it over."
+            message = (
+                f"The background must be on {genome}, as the list is, and does not fit it. Lift it over."
+            )
         raise type(error)(error.code, message) from None
 
 

@@ -61,7 +61,7 @@ def explain(
     question = {"label": label, "labels_from": labels_from, "neighbor": neighbor, "model": model, "by": by}
     with backends.connect(server) as client:
 
-        def ask(source: batch.Source) -> "Explanation":
+        def ask(source: batch.Source) -> Explanation:
             if stored is None:
                 reading = {"name": source.name, "genome": genome, "strict": strict}
                 found = client.explain(source.peaks, top=top, **question, **reading)
@@ -73,7 +73,7 @@ def explain(
         batch.report_each(batch.sources([file or stored or ""]), ask, json, threads=1)
 
 
-def _write(found: "Explanation", track: Path | None, report: Path | None) -> None:
+def _write(found: Explanation, track: Path | None, report: Path | None) -> None:
     if track or report:
         from peakmatch.features.explanations.report import explanation_page, explanation_track
 

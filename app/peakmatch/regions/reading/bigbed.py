@@ -22,7 +22,7 @@ _LONGEST_NAME = 256
 def bed_text(data: bytes) -> Iterator[bytes]:
     try:
         yield from _lines(data, BYTE_ORDER[data[:4]])
-    except (struct.error, KeyError, ValueError, OverflowError):
+    except struct.error, KeyError, ValueError, OverflowError:
         raise damaged("bigBed", truncated=not data.endswith(data[:4])) from None
 
 

@@ -4,7 +4,6 @@ import bz2
 import io
 import lzma
 import re
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -29,10 +28,8 @@ def inflate(data: bytes) -> Iterator[bytes]:
     if data.startswith(b"\xfd7zXZ\0"):
         return streams(data, "xz", partial(lzma.LZMADecompressor, memlimit=_XZ_MEMORY), lzma.LZMAError)
     if re.match(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", data):  # pzstd opens with a skippable frame
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
+        from compression import zstd
+
         return streams(data, "zstd", zstd.ZstdDecompressor, zstd.ZstdError)
     return slices(data)
 

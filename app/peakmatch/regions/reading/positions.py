@@ -52,5 +52,5 @@ def _is_variant(row: list[str], chrom: int, position: int) -> bool:
         return False
     try:
         return not float(row[position + 1].replace(",", "")) >= int(row[position])
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         return True
