@@ -78,7 +78,7 @@ class Router:
     ) -> Callable[[Function], Function]:
         """`media` are the types of an answer that is not JSON. With status 202, the answer names a job."""
 
-        def register[Function: Callable[..., Any]](function: Function) -> Function:
+        def register(function: Function) -> Function:
             self.routes.append(
                 Route(method, self.prefix + path, function, scope, status, media, reads_stored_file)
             )

@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from peakmatch_client.errors import InputError
 from peakmatch_client.files import replacing
-from peakmatch_client.paging import Item, Listing, Page
+from peakmatch_client.frames import Record
+from peakmatch_client.paging import Listing, Page
 from peakmatch_client.peaks import Peaks, prepare
 
 
@@ -68,7 +69,9 @@ class Backend:
     def _delete(self, path: str) -> None:
         self._call(bytes, "DELETE", path)
 
-    def _list(self, kind: type[Page[Item]], path: str, options: Mapping[str, Any]) -> Listing[Item]:
+    def _list[Item: Record](
+        self, kind: type[Page[Item]], path: str, options: Mapping[str, Any]
+    ) -> Listing[Item]:
         return Listing(lambda given: self._call(kind, "GET", path, options=given), options)
 
     def _save(self, path: str, options: Mapping[str, Any], to: str | os.PathLike[str]) -> Path:

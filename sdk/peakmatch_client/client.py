@@ -13,7 +13,6 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from peakmatch_client import errors
-from peakmatch_client.backend import Kind
 from peakmatch_client.calls import Calls
 from peakmatch_client.options import parameters
 from peakmatch_client.records import Problem
@@ -64,7 +63,7 @@ class Client(Calls):
     def close(self) -> None:
         self._http.close()
 
-    def _call(self, kind: type[Kind], method: str, path: str, **request: Any) -> Kind:
+    def _call[Kind](self, kind: type[Kind], method: str, path: str, **request: Any) -> Kind:
         response = self._send(method, path, **request)
         try:
             return (

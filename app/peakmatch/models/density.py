@@ -41,14 +41,8 @@ class Density:
         chromosome = np.unique(np.repeat(word_chromosome, 64 // _RUN)[::runs], return_inverse=True)[1]
         shares, on = _shares(counts, runs), np.eye(chromosome.max() + 1, dtype=np.float32)[chromosome]
         blank = RegionWeights(np.empty((0, 0), np.int8), np.empty(0, np.float32))
-        view = cls(
-            runs,
-            chromosome,
-            (shares.mean(axis=0) @ on).astype(np.float32),
-            np.sqrt(shares).mean(axis=0),
-            blank,
-            on[:0],
-        )
+        centre: NDArray[Any] = np.sqrt(shares).mean(axis=0)
+        view = cls(runs, chromosome, shares.mean(axis=0) @ on, centre, blank, on[:0])
         features = view._deviations(shares, view._present(shares)).astype(np.float32)
         features /= np.linalg.norm(features, axis=1, keepdims=True).clip(1e-9)
         landmarks = RegionWeights.quantise(features.T.copy(), steps_per_deviation=32)
