@@ -58,8 +58,9 @@ def test_random_intervals_are_never_confident(shipped):
 def test_one_chromosome_tells_no_cell_type(shipped):
     rows = example_peaks(shipped, peaks=40_000).splitlines(keepends=True)
     result = peakmatch.predict(b"".join(row for row in rows if row.startswith(b"chr1\t")), genome="hg38")
-    assert [label for label, prediction in result.predictions.items() if prediction.answer] == ["target"]
-    assert "on chr1 only" in result.predictions["tissue"].reason
+    withheld = [label for label, found in result.predictions.items() if "chr1 only" in (found.reason or "")]
+    assert withheld == ["biosample", "tissue"]
+    assert not any(result.predictions[label].answer for label in withheld)
 
 
 def test_promoters_of_an_annotation_are_never_confident(shipped):

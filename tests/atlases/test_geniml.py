@@ -130,6 +130,7 @@ def test_a_name_on_a_hub(model, host, tmp_path):
         for revision in ("main", host.commit):
             host.files[f"/lab/r2v/resolve/{revision}/{file.name}"] = file.read_bytes()
     hub = {"HF_ENDPOINT": host.url, "HF_HOME": str(tmp_path / "hub"), "HF_HUB_DISABLE_TELEMETRY": "1"}
+    hub["HF_HUB_ETAG_TIMEOUT"] = "10"
     command = [*PEAKMATCH, "import-geniml", "lab/r2v", "--genome", "hg38", "--out", tmp_path / "bundle"]
     done = subprocess.run(command, env=environment(tmp_path / "home") | hub, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

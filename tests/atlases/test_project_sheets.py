@@ -95,7 +95,7 @@ def test_chip_atlas(cli, host):
     assert [row["target"] for row in rows(cli(*command, "--all"))[3:]] == ["SOX2", "open chromatin"]
     [mouse] = rows(cli(*command, "--genome", "GRCm38", "--threshold", "20"))
     assert mouse["file"].endswith("/mm10/eachData/bed20/SRX8.20.bed")
-    assert "no column 'mark'" in cli(*command, "--where", "mark!=x").err
+    assert "no column 'dose'" in cli(*command, "--where", "dose!=x").err
     assert "No file" in cli(*command, "--genome", "dm6").err
 
 

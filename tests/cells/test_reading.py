@@ -75,7 +75,7 @@ def from_snapatac2(cells, folder):
 def mudata(cells, folder):
     genes = cells.anndata([f"GENE{at}" for at in range(len(cells.peaks))])
     with h5py.File(folder / "cells.h5mu", "w") as file:
-        for name, part in {"mod/atac": cells.anndata(), "mod/rna": genes, "obs": genes.obs[::-1]}.items():
+        for name, part in {"mod": {"atac": cells.anndata(), "rna": genes}, "obs": genes.obs[::-1]}.items():
             anndata.io.write_elem(file, name, part)
     return folder / "cells.h5mu"
 

@@ -58,12 +58,12 @@ def test_bgzip_needs_its_closing_block():
 
 @pytest.fixture
 def bigbed():
-    """The first 2,000 of `ROWS`, sorted, as pybigtools 0.3 wrote them."""
+    """`make_rows(2000)`, sorted, as pybigtools 0.3 wrote them."""
     return Path(__file__).with_name("peaks.bb").read_bytes()
 
 
 def test_bigbed(bigbed):
-    assert assert_reads(bigbed, rows=sorted(ROWS[:2000])).layout == "bigBed"
+    assert assert_reads(bigbed, rows=sorted(make_rows(2000))).layout == "bigBed"
     refusal(bigbed[: len(bigbed) // 3], "truncated_file")
 
 

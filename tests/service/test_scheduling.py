@@ -33,6 +33,16 @@ def test_a_newcomer_goes_second_however_long_the_queue(new_settings, kind):
         assert order == [early[1], late[0], early[2], late[1], *early[3:]]
 
 
+def test_one_owner_never_fills_a_worker_whichever_slot_looks_first(new_settings):
+    with Service(new_settings()) as service:
+        with service.database.write() as write:
+            running, waiting = (jobs.add_job(write, "idle", owner="ann") for _ in range(2))
+            running.status, running.worker, waiting_id = "running", "first", waiting.id
+        assert not any(jobs.run_next(service, slot=slot) for slot in scheduling.slots(2, "first"))
+        assert jobs.run_next(service, slot=scheduling.slots(2, "second")[0])
+        assert jobs.get_job(service, Caller("ann", "read"), waiting_id).status == "succeeded"
+
+
 def test_analyses_that_never_end_hold_up_no_upload_and_no_other_owner(own_site, peaks):
     site = own_site
     greedy, other = site.user(owner="greedy"), site.user()
@@ -72,5 +82,5 @@ def own_site(request, deploy):
 
 @pytest.mark.parametrize("analyses", [1, 2, 8])
 def test_one_slot_takes_no_analysis(analyses):
-    lanes = [slot.lanes for slot in scheduling.slots(analyses)]
+    lanes = [slot.lanes for slot in scheduling.slots(analyses, "worker")]
     assert sum(scheduling.ANALYSES in taken for taken in lanes) == analyses == len(lanes) - 1

@@ -10,6 +10,7 @@ from functools import partial
 from peakmatch.service import bundles, jobs, scheduling
 from peakmatch.service.core import Service
 from peakmatch.store.errors import UnavailableError
+from peakmatch.store.tables import new_id
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +79,7 @@ def server_steps(service: Service) -> list[Step]:
 
     upkeep: list[Step] = [partial(requeue_work, service), follow, maintain]
     if service.settings.broker_url is None:
-        return [*upkeep, *(partial(work, slot) for slot in scheduling.slots(ANALYSES_AT_ONCE))]
+        return [*upkeep, *(partial(work, slot) for slot in scheduling.slots(ANALYSES_AT_ONCE, new_id()))]
 
     from peakmatch.store.broker import call_workers, celery_app
 

@@ -134,7 +134,8 @@ def run_next(service: Service, job_id: str | None = None, slot: Slot = ANY_JOB) 
         return False
     alone = _suspects.acquire(blocking=False)
     try:
-        job = _claim(service, queues if alone else [queue.filter_by(crashes=0) for queue in queues])
+        queues = queues if alone else [queue.filter_by(crashes=0) for queue in queues]
+        job = _claim(service, queues, slot.worker)
         if alone and not (job and job.crashes):
             alone = False
             _suspects.release()
@@ -176,13 +177,13 @@ def recover_lost_jobs(service: Service) -> None:
                 job.error = {"code": "worker_crashed", "message": message}
 
 
-def _claim(service: Service, queues: list[Select[str]]) -> Job | None:
+def _claim(service: Service, queues: list[Select[str]], worker: str | None) -> Job | None:
     with service.database.write() as write:
         until = time.time() + service.settings.lease_seconds
         claim = update(Job).values(status="running", attempts=Job.attempts + 1, due_at=until).returning(Job)
         for queue in queues:
             if job_id := write.scalar(queue.limit(1)):
-                return write.scalar(claim.filter_by(id=job_id))
+                return write.scalar(claim.values(worker=worker).filter_by(id=job_id))
     return None
 
 

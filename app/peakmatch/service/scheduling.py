@@ -17,7 +17,8 @@ class Slot:
     """What one thread or process may take on."""
 
     lanes: tuple[str, ...] = (ANALYSES, UPLOADS, BACKGROUND)  # in order of preference
-    for_idle_owners: bool = False  # leave the analyses of an owner who has one running
+    worker: str | None = None
+    share: int | None = None  # how many of its worker's analyses one owner may have running
 
     def queues(self) -> list[Select[str]]:
         """For each lane, the ids of the jobs that this slot could start now, in turn."""
@@ -25,8 +26,10 @@ class Slot:
 
     def _queue(self, lane: str) -> Select[str]:
         queue = due().filter_by(lane=lane).order_by(Job.turn, Job.due_at)
-        if lane == ANALYSES and self.for_idle_owners:
-            busy = select(aliased(Job).requester).filter_by(status="running", lane=ANALYSES)
+        if lane == ANALYSES and self.share:
+            other = aliased(Job)
+            running = select(other.requester).filter_by(status="running", lane=ANALYSES, worker=self.worker)
+            busy = running.group_by(other.requester).having(func.count() >= self.share)
             return queue.where(Job.requester.not_in(busy))
         return queue
 
@@ -34,10 +37,9 @@ class Slot:
 ANY_JOB = Slot()
 
 
-def slots(analyses: int) -> list[Slot]:
-    """One more than `analyses`, so that an upload always finds one. Of several, no owner gets the last."""
-    last = Slot(for_idle_owners=analyses > 1)
-    return [*[ANY_JOB] * (analyses - 1), last, Slot((UPLOADS, BACKGROUND))]
+def slots(analyses: int, worker: str) -> list[Slot]:
+    """One more than `analyses`, so that an upload always finds one. Of several, no owner gets all."""
+    return [*[Slot(worker=worker, share=analyses - 1)] * analyses, Slot((UPLOADS, BACKGROUND))]
 
 
 def due() -> Select[str]:

@@ -209,6 +209,7 @@ class Job(Table):
     lane: Mapped[str] = mapped_column(server_default="analyses")
     requester: Mapped[str] = mapped_column(server_default="")  # the owner whose turn it uses
     turn: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    worker: Mapped[str | None]  # whose slot last took it
     status: Mapped[str] = mapped_column(default="queued")
     due_at: Mapped[float] = mapped_column(default=time.time)  # when it may start, or its lease ends
     attempts: Mapped[int] = mapped_column(default=0)

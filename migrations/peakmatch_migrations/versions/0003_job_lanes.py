@@ -11,6 +11,7 @@ def upgrade() -> None:
     op.add_column("jobs", sa.Column("lane", sa.Text(), nullable=False, server_default="analyses"))
     op.add_column("jobs", sa.Column("requester", sa.Text(), nullable=False, server_default=""))
     op.add_column("jobs", sa.Column("turn", sa.BigInteger(), nullable=False, server_default="0"))
+    op.add_column("jobs", sa.Column("worker", sa.Text()))
     op.execute(
         "UPDATE jobs SET lane = CASE WHEN background THEN 'background' ELSE 'uploads' END "
         "WHERE kind IN ('embed', 'purge')"

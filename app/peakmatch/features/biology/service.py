@@ -34,7 +34,9 @@ FEW_UNITS = 10
 
 def label_biology(whole: Bundle, options: BiologyOptions, gene_sets: bytes | None = None) -> LabelBiology:
     bundle = whole.on(options.genome)
-    key, value = choose_label(options.label, _atlas_labels(bundle), bundle.schema)
+    # A bare `blood` is the tissue, though it also spells a broad biosample.
+    known = _with_broader(bundle) if "=" in options.label else _atlas_labels(bundle)
+    key, value = choose_label(options.label, known, bundle.schema)
     if value is None:
         raise InputError("unknown_label", f"Name a value of {key}, as in {key}=VALUE.")
     assembly = _assembly(bundle, options.genome)
@@ -115,14 +117,14 @@ def _query(queries: Queries, given: str | Embedded) -> tuple[Sample, NDArray[np.
 
 
 def _atlas_labels(bundle: SpeciesBundle) -> dict[str, list[str]]:
-    """Each label's values, and then their broader terms."""
-    labels = {}
-    for key, column in bundle.atlas.references.labels.items():
-        values, terms = column.values[1:], hierarchy_of(bundle.schema, key)
-        labels[key] = list(
-            dict.fromkeys([*values, *(term for value in values for term in terms.broader(value))])
-        )
-    return labels
+    return {key: column.values[1:] for key, column in bundle.atlas.references.labels.items()}
+
+
+def _with_broader(bundle: SpeciesBundle) -> dict[str, list[str]]:
+    return {
+        key: sorted(set(values).union(*map(hierarchy_of(bundle.schema, key).broader, values)))
+        for key, values in _atlas_labels(bundle).items()
+    }
 
 
 def _assembly(bundle: SpeciesBundle, genome: str | None) -> Assembly:
