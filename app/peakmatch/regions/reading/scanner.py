@@ -120,7 +120,9 @@ def _matches(_typing: Any, text: Any, at: Any, wanted: Any) -> Any:
             one = builder.insert_element(vector(None), builder.trunc(byte, vector.element), ir.IntType(32)(0))
             many = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), 64)(None))
             found = builder.or_(found, builder.bitcast(builder.icmp_unsigned("==", block, many), found.type))
-        return found
+        # Empty assembly hides where the bits came from. Without AVX-512, LLVM would otherwise do the caller's
+        # arithmetic on vectors, which it fills bit by bit: that doubles the time of a row.
+        return builder.asm(ir.FunctionType(found.type, [found.type]), "", "=r,0", [found], side_effect=False)
 
     return types.int64(text, types.int64, wanted), emit
 
