@@ -33,6 +33,7 @@ def made_up_points(bundle, count, rng):
 def fill(service, name, points, labels):
     """Add ready sets that only `MODEL` and `BY` can find, and return their pks, which are their names."""
     bundle = service.bundle().first
+    dimensions = bundle.model(MODEL).dimensions
     some = reference_fingerprint(bundle, bundle.atlas.references[0].id)
     blank = Fingerprint(some.input, {}, np.zeros_like(some.profile), some.figures, [])
     embedded = {
@@ -54,8 +55,9 @@ def fill(service, name, points, labels):
             )
             rows[Job].append({"id": job, "kind": "embed", "status": "succeeded"} | key | inside)
             rows[Embedding].append({"job_id": job} | key | embedded)
-            vector = {"encoder": bundle.encoder_version, "model": MODEL, "values": point.tobytes()} | key
-            rows[Vector] += [vector | {"space": space} for space in (BY, RAW_SPACE)]
+            vector = {"encoder": bundle.encoder_version, "model": MODEL} | key
+            spaces = {BY: point, RAW_SPACE: np.resize(point, dimensions)}
+            rows[Vector] += [vector | {"space": by, "values": own.tobytes()} for by, own in spaces.items()]
             rows[Label] += labelling.label_rows(pk, own)
             rows[Change].append({"revision": write.state.revision} | key | inside)
         for table, values in rows.items():
