@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import redis
 
 from peakmatch.service import jobs, uploads
 from peakmatch.service.access import LOCAL
@@ -129,6 +130,18 @@ def test_redis_down_at_submission_and_back_empty(cluster, peaks):
     assert http.get("/readyz").is_success
     cluster.redis.start()
     assert_each_ends_once(http, receipts, peaks())
+
+
+def test_a_worker_outlives_a_failure_of_celery(cluster, peaks):
+    """Celery takes a refusal by Redis, here of a queue that has become a string, to be unrecoverable."""
+    http = cluster.server.http
+    receipts = [upload(http, peaks(0))]
+    assert_each_ends_once(http, receipts, peaks())
+    with redis.Redis.from_url(cluster.redis.url) as broker:
+        broker.set("peakmatch", "no list")
+        wait_until(lambda: "starts again" in cluster.worker.log, "the restart", 30)
+        broker.delete("peakmatch")
+    assert_each_ends_once(http, [*receipts, upload(http, peaks(1))], peaks())
 
 
 def test_postgres_crashes_and_comes_back(cluster, postgres, peaks):

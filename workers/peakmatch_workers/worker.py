@@ -1,7 +1,13 @@
 """A worker's main process: Celery's pool, and a watch on SQL for jobs that no message announced."""
 
 import logging
+import os
+import sys
+import threading
 from pathlib import Path
+
+from celery import signals
+from celery.worker import state
 
 from peakmatch.service.background import repeating, requeue_work
 from peakmatch.service.core import Service
@@ -16,7 +22,10 @@ log = logging.getLogger(__name__)
 
 
 def run_worker(concurrency: int | None, heartbeat: Path | None) -> None:
+    """Celery gives up on some coincidences of faults, so one that had been ready is started afresh."""
     configure_logs()
+    ready = threading.Event()
+    signals.worker_ready.connect(lambda **_: ready.set(), weak=False)
     with Service() as service, offering(concurrency or cores()) as slots:
 
         def watch() -> None:
@@ -28,4 +37,8 @@ def run_worker(concurrency: int | None, heartbeat: Path | None) -> None:
         with repeating(watch):
             worker = app.Worker(concurrency=slots, quiet=True, without_heartbeat=True, redirect_stdouts=False)
             worker.start()
+    was_told_to_stop = state.should_stop is not None or state.should_terminate is not None
+    if worker.exitcode and ready.is_set() and not was_told_to_stop:
+        log.warning("Celery has failed, so the worker starts again")
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
     raise SystemExit(worker.exitcode)

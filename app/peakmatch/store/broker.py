@@ -18,7 +18,13 @@ def celery_app(url: str | None) -> Celery:
         task_publish_retry=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
-        broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0},
+        broker_transport_options={
+            "socket_connect_timeout": 2,
+            "socket_timeout": 5,
+            "max_retries": 0,
+            # No message is worth putting back, and trying to while Redis is down ends the worker.
+            "ack_emulation": False,
+        },
         worker_enable_remote_control=False,
         worker_prefetch_multiplier=1,
         # The main process runs a thread, and forking beside a thread can hang the child.
